@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.18)
+project(gpuring VERSION 0.1.0 LANGUAGES C
+	DESCRIPTION "GPU performance counters for Mali and Adreno boards")
+
+include(GNUInstallDirs)
+include(CTest)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+option(GPURING_MINIMAL "The Android feature set: no json-c, liburing or ncurses" OFF)
+option(GPURING_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The build tree has the shape of an installation, so programs find their parts the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPURING_VERSION="${PROJECT_VERSION}"
+	$<$<BOOL:${GPURING_MINIMAL}>:GPURING_MINIMAL>)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+	-Wundef -Wvla -ffunction-sections -fdata-sections $<$<BOOL:${GPURING_WERROR}>:-Werror>)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
+
+foreach(folder base catalog ring drivers config sampler exporter trace cli sim examples systemd docs)
+	if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+		add_subdirectory(${folder})
+	endif()
+endforeach()
+if(BUILD_TESTING)
+	add_subdirectory(tests)
+endif()

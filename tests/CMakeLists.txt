@@ -1,0 +1,15 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# A cmocka program from NAME_test.c, linked with the libraries named after it.
+function(add_unit_test name)
+	add_executable(${name}_test ${name}_test.c)
+	target_link_libraries(${name}_test PRIVATE ${ARGN} PkgConfig::CMOCKA m)
+	add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(area ${areas})
+	get_filename_component(folder ${area} DIRECTORY)
+	add_subdirectory(${folder})
+endforeach()
