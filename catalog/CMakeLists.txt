@@ -1,0 +1,1 @@
+add_library(gpuring_catalog STATIC formula.c)

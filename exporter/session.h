@@ -1,0 +1,39 @@
+/* Reads the chosen fields of a sampler's GPUs into an output. Failures are logged here. */
+#pragma once
+
+#include "exporter/output.h"
+
+struct session;
+
+struct session_options {
+	const char *socket;   /* NULL for the default */
+	const char *counters; /* "GLOB,...", or NULL for the default selection */
+	uint32_t feeds;	      /* a bit for each feed that may be used; 0 for all */
+	uint64_t period_ns;
+	uint64_t wake_ns;
+	uint64_t last_ns;  /* not 0: read this much history, and no counters */
+	bool needs_inputs; /* as the output's ops say */
+};
+
+/*
+ * Lists the GPUs, selects the fields and waits until each stream has its baseline or a gap, so
+ * that a wrong name or socket fails before any file is made. -EINVAL means wrong usage.
+ */
+int session_open(const struct session_options *options, struct session **session);
+
+/* Begins each stream in the output, which stays the caller's to close, before session_close(). */
+void session_set_output(struct session *session, struct output *output);
+
+/* The session takes over the source. */
+int session_add_events(struct session *session, struct event_source *source);
+
+/* Readable when session_pump() has work. */
+int session_get_fd(const struct session *session);
+
+/* Moves all that is ready into the output. Never blocks. Returns the output's failure. */
+int session_pump(struct session *session);
+
+/* Takes a last sample now, and moves everything that is left. */
+int session_finish(struct session *session);
+
+void session_close(struct session *session);
