@@ -20,6 +20,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the shape of an installation, so programs find their parts the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+# Lets a pkg-config file find its installation wherever that is put.
+file(RELATIVE_PATH PKGCONFIG_TO_PREFIX ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPURING_VERSION="${PROJECT_VERSION}"
@@ -28,7 +30,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 	-Wundef -Wvla -ffunction-sections -fdata-sections $<$<BOOL:${GPURING_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
 
-foreach(folder base catalog ring drivers config sampler exporter trace cli sim examples systemd docs)
+foreach(folder base catalog ring drivers config sampler exporter trace cli sim examples systemd docs
+	packaging)
 	if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
 		add_subdirectory(${folder})
 	endif()
