@@ -1,1 +1,1 @@
-add_library(gpuring_catalog STATIC formula.c)
+add_library(gpuring_catalog STATIC formula.c metrics.c mali/counters.c mali/metrics.c mali/models.c)

@@ -12,8 +12,9 @@ enum mali_block {
 };
 
 struct mali_model {
-	const char *name; /* "Mali-G52" */
+	char name[12]; /* "Mali-G52" */
 	bool v4_layout;
+	uint32_t bit; /* its place in the tables' masks */
 };
 
 struct mali_counter {
