@@ -1,0 +1,11 @@
+add_library(gpuring_config STATIC config.c nearest.c)
+target_link_libraries(gpuring_config PUBLIC gpuring_base)
+
+if(GPURING_MINIMAL)
+	target_sources(gpuring_config PRIVATE no_file.c)
+else()
+	pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c)
+	target_sources(gpuring_config PRIVATE file.c)
+	target_link_libraries(gpuring_config PRIVATE PkgConfig::JSON_C)
+	install(FILES config.json DESTINATION ${CMAKE_INSTALL_SYSCONFDIR}/gpuring)
+endif()
