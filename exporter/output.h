@@ -34,12 +34,13 @@ struct output_ops {
 	int (*close)(struct output *output);
 };
 
+struct sink;
+
 /* The first member of each output's own struct. */
 struct output {
 	const struct output_ops *ops;
+	struct sink *sink; /* if it has one: a session holds samples back while that is full */
 };
-
-struct sink;
 
 /* Each takes over its sink, and returns NULL if memory runs out. */
 struct output *json_output_open(struct sink *sink);
