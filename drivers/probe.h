@@ -7,6 +7,7 @@
 
 #define GPU_MAX 8
 #define GPU_NO_NODE (-1)
+#define GPU_NODE_MAJOR 226
 
 struct source_host;
 
@@ -21,7 +22,8 @@ struct gpu {
 };
 
 /*
- * Fills `gpus` with the GPUs present and returns their number. Those among `known` are copied and
+ * Fills `gpus` with the GPUs present, in a stable order, and returns their number. Those among
+ * `known` are copied and
  * not opened again, because closing a node can wake the GPU.
  */
 size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t known_count,

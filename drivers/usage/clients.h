@@ -2,14 +2,23 @@
 #pragma once
 
 #include "drivers/probe.h"
+#include "drivers/usage/fdinfo.h"
 
 #define DRM_CLIENTS_MAX 256
+/* The pid of a last entry that stands for clients that could not be seen, or did not fit. */
+#define DRM_CLIENTS_UNSEEN 0
 
-/* Plain bytes with no pointer: it crosses a socket. */
+/* Plain bytes with no pointer: it crosses a socket. The texts are terminated, and untrusted. */
 struct drm_client {
-	uint64_t id;
 	int32_t pid;
+	char name[20];
+	char cgroup[192];
+	uint64_t opened_after_ns; /* the last look that would have found it, or 0 */
+	struct fdinfo info;
 };
 
-/* Returns the number of clients, or a negative errno. The sampler's own files are left out. */
+/*
+ * Returns the number of entries, or a negative errno. The sampler's own files are left out. A
+ * client that several processes share comes once, under the lowest pid that is not a seat manager.
+ */
 int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t capacity);

@@ -1,0 +1,109 @@
+#include "drivers/usage/clients.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "drivers/usage/holders.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FIRST_PID_NAMESPACE "pid:[4026531836]"
+
+/* False without the right to inspect processes, under hidepid, and in a container. */
+static bool sees_every_process(void)
+{
+	char target[sizeof(FIRST_PID_NAMESPACE) + 1] = "";
+
+	if (readlink("/proc/1/ns/pid", target, sizeof(target) - 1) > 0)
+		return strcmp(target, FIRST_PID_NAMESPACE) == 0;
+	/* A kernel can lack pid namespaces. */
+	return readlink("/proc/1/root", target, sizeof(target)) > 0;
+}
+
+/* These open a compositor's node for it and keep a copy, but never draw. */
+static bool is_seat_manager(const struct drm_client *client)
+{
+	static const char *const names[] = { "systemd-logind", "elogind", "elogind-daemon",
+					     "seatd" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcmp(client->name, names[i]) == 0)
+			return true;
+	return client->pid == 1;
+}
+
+/* The path in the unified hierarchy, or where there is none, in systemd's. */
+static void read_cgroup(const char *process, struct drm_client *client)
+{
+	char text[PATH_MAX] = "\n";
+
+	file_read(text + 1, sizeof(text) - 1, "%s/cgroup", process);
+
+	char *line = strstr(text, "\n0::");
+	line = line ? line : strstr(text, ":name=systemd:");
+
+	char *path = line ? strchr(line, '/') : NULL;
+	text_copy(client->cgroup, sizeof(client->cgroup), path ? strsep(&path, "\n") : "");
+}
+
+static bool read_client(const struct holder *holder, struct drm_client *client)
+{
+	char process[32];
+
+	snprintf(process, sizeof(process), "/proc/%d", holder->pid);
+	memset(client, 0, sizeof(*client));
+	client->pid = holder->pid;
+	client->opened_after_ns = holder->opened_after_ns;
+	file_read(client->name, sizeof(client->name), "%s/comm", process);
+	read_cgroup(process, client);
+	/* Last, so that a process that ends meanwhile is not reported without its name. */
+	return fdinfo_read(process, holder->fd, &client->info);
+}
+
+/* `other` is one more descriptor of the same client. */
+static void merge(struct drm_client *client, const struct drm_client *other)
+{
+	uint64_t opened_after_ns = MIN(client->opened_after_ns, other->opened_after_ns);
+
+	if (is_seat_manager(client) == is_seat_manager(other) ? other->pid < client->pid
+							      : is_seat_manager(client))
+		*client = *other;
+	client->opened_after_ns = opened_after_ns;
+}
+
+int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+{
+	const struct holders *holders;
+	size_t count = 0;
+	int error = capacity ? holders_update(gpu->simulated, &holders) : -EINVAL;
+
+	if (error)
+		return error;
+
+	bool complete = !holders->incomplete && (gpu->simulated || sees_every_process());
+	for (size_t i = 0; i < holders->count; i++) {
+		const struct holder *holder = &holders->items[i];
+		struct drm_client client;
+		size_t position = 0;
+
+		if ((holder->minor != gpu->render_minor && holder->minor != gpu->card_minor) ||
+		    !read_client(holder, &client))
+			continue;
+		while (position < count &&
+		       clients[position].info.client_id != client.info.client_id)
+			position++;
+		if (position < count)
+			merge(&clients[position], &client);
+		else if (count + 1 < capacity)
+			clients[count++] = client;
+		else
+			complete = false;
+	}
+	if (!complete)
+		memset(&clients[count++], 0, sizeof(*clients));
+	return (int)count;
+}
