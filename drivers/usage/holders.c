@@ -110,12 +110,9 @@ static bool add_holder(int32_t pid, int32_t fd)
 	return true;
 }
 
-/* A container can have nodes of its own. Watching one folder twice does no harm. */
-static int watch_nodes(const char *root)
+/* Watching one folder twice does no harm. */
+static int watch_nodes(const char *folder)
 {
-	char folder[PATH_BYTES];
-
-	snprintf(folder, sizeof(folder), "%s/dev/dri", root);
 	return inotify_add_watch(state.inotify_fd, folder, IN_OPEN | IN_ONLYDIR | IN_DONT_FOLLOW);
 }
 
@@ -130,7 +127,8 @@ static bool walk_process(int32_t pid)
 	DIR *folder = opendir(path);
 	if (!folder)
 		return errno == ENOENT || errno == ESRCH;
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	/* A container can have nodes of its own. */
+	snprintf(path, sizeof(path), "/proc/%d/root/dev/dri", pid);
 	if (state.inotify_fd >= 0)
 		watch_nodes(path);
 	for (const struct dirent *entry; complete && (entry = readdir(folder));) {
@@ -214,7 +212,7 @@ static bool take_events(void)
 		return true;
 	if (state.inotify_fd < 0) {
 		state.inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-		if (watch_nodes("") < 0)
+		if (watch_nodes("/dev/dri") < 0)
 			file_close(&state.inotify_fd);
 		return true;
 	}
