@@ -1,0 +1,30 @@
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The gpuring project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+	"A sampler reads the GPU's counters, clock, temperature and per-process load. Members of
+the group gpuring can watch them live or record them as Perfetto traces or JSON lines.
+Includes the client library and its headers.")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+foreach(file conffiles postinst postrm prerm)
+	list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${file})
+endforeach()
+
+# Listed by hand, because dpkg-shlibdeps knows only the build machine's own architecture.
+include(CheckTypeSize)
+set(CMAKE_EXTRA_INCLUDE_FILES features.h)
+set(CMAKE_REQUIRED_QUIET ON)
+check_type_size("char[__GLIBC_MINOR__]" GLIBC_MINOR BUILTIN_TYPES_ONLY)
+set(depends "libc6 (>= 2.${GLIBC_MINOR})" libdrm2 zlib1g "systemd | systemd-sysusers")
+if(NOT GPURING_MINIMAL)
+	list(APPEND depends libjson-c5 liburing2 libncursesw6 libtinfo6)
+endif()
+list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, perfetto")
+
+include(CPack)

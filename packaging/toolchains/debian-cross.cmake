@@ -1,0 +1,17 @@
+# Debian's cross compiler for `triplet`, against that architecture's libraries in GPURING_SYSROOT.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_C_COMPILER ${triplet}-gcc)
+set(CMAKE_LIBRARY_ARCHITECTURE ${triplet})
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES GPURING_SYSROOT)
+if(NOT IS_DIRECTORY "${GPURING_SYSROOT}")
+	message(FATAL_ERROR "Set GPURING_SYSROOT to the target's root folder, or use scripts/package")
+endif()
+
+set(CMAKE_SYSROOT ${GPURING_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR}
+	${CMAKE_SYSROOT}/usr/lib/${triplet}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
