@@ -53,7 +53,8 @@ struct source_sink {
 	void (*publish)(struct source *source, uint64_t ts_ns);
 	/* It was not. Leave the totals as they were. */
 	void (*publish_gap)(struct source *source, uint64_t ts_ns, enum gpuring_cause cause);
-	/* One row, from the processes feed's `values`; follow the rows with publish(). */
+	/* One row, from the processes feed's `values`. Each live owner gets one before publish().
+	 */
 	void (*publish_row)(struct source *source, uint64_t ts_ns,
 			    const struct source_owner *owner);
 };
@@ -120,10 +121,11 @@ struct source {
 	/* With each cause or refusal: what happened and the remedy. The sampler logs and relays it.
 	 */
 	char problem[SOURCE_TEXT_BYTES];
+	bool out_of_memory;
 };
 
-/* The sources in the order to try them, ending in NULL. */
-extern const struct source_ops *const source_table[];
+/* The source that serves a feed of this GPU, or NULL. */
+const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed);
 
 /* Opens a source whose ops, host and gpu are set, and allocates its feeds' zeroed `values`. */
 int source_open(struct source *source);
