@@ -137,11 +137,9 @@ static const struct gpuring_sample *hand_out(struct rows *rows, struct cursor *c
 	struct gpuring_sample *sample = &cursor->sample;
 	struct row *row = rows->rows[rows->cursor++];
 	size_t column_count = cursor->projection.column_count;
-	bool tick_was_measured =
-		cursor->base.head[RECORD_CAUSE] == GPURING_CAUSE_NONE || !sample->unmeasured_ns;
 
 	/* Its last row was among those overwritten. */
-	if (row->tick + 1 != rows->tick && tick_was_measured)
+	if (row->tick + 1 != rows->tick && !sample->unmeasured_ns)
 		row->owner.gone = true;
 	rows->owner = (struct gpuring_owner){ .id = row->owner.id,
 					      .pid = row->owner.pid,

@@ -1,0 +1,35 @@
+/* The rings that one source fills, and the account of its unmeasured time. */
+#pragma once
+
+#include "drivers/source.h"
+#include "ring/writer.h"
+#include "sampler/schedule.h"
+
+#define HISTORY_PERIOD_NS UINT64_C(1000000000)
+
+struct feed {
+	struct writer live;
+	struct writer history; /* the same totals once a second; zeroed if none is kept */
+	bool flowing;	       /* it has had every record since its baseline */
+	uint64_t head[RECORD_HEAD_WORDS];
+};
+
+struct feeds {
+	struct source source;
+	struct schedule schedule;
+	struct feed feeds[GPURING_FEED_COUNT];
+	bool for_history; /* the records being published go to the history as well */
+};
+
+/* Opens the source, whose ops, host and gpu are set, and makes a ring for each feed that it serves.
+ */
+int feeds_open(struct feeds *feeds, uint64_t history_ns);
+void feeds_close(struct feeds *feeds);
+
+/* A ring with no fields, whose note tells clients why. */
+int feed_open_absent(struct writer *writer, enum gpuring_feed feed, const char *note);
+
+void feeds_set_wanted(struct feeds *feeds, enum gpuring_feed feed, bool wanted);
+
+/* How long the writer takes over half of a feed's ring. */
+uint64_t feeds_half_ring_ns(const struct feeds *feeds, enum gpuring_feed feed);

@@ -1,0 +1,112 @@
+#include "sampler/host.h"
+
+#include "base/socket.h"
+#include "drivers/usage/clients.h"
+#include "sampler/keeper.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int channel = -1;
+static pid_t keeper_pid;
+
+int host_start_keeper(const struct config *config, int listener, const char *socket_path)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return -errno;
+	keeper_pid = fork();
+	if (keeper_pid < 0)
+		return -errno;
+	if (keeper_pid == 0) {
+		/* Its own process group is a background one, and it still has to log. */
+		signal(SIGTTOU, SIG_IGN);
+		close(listener);
+		close(ends[0]);
+		keeper_run(ends[1], config, socket_path);
+	}
+	close(ends[1]);
+	channel = ends[0];
+	return channel;
+}
+
+void host_stop_keeper(void)
+{
+	const struct keeper_request request = { .task = KEEPER_QUIT };
+
+	socket_send(channel, &request, sizeof(request), NULL);
+	waitpid(keeper_pid, NULL, 0);
+}
+
+/* With the lock held. `fds` goes out with the request, and is replaced by what comes back. */
+static int exchange(const struct keeper_request *request, struct socket_fds *fds)
+{
+	int32_t result;
+
+	if (socket_send(channel, request, sizeof(*request), fds) ||
+	    socket_receive(channel, &result, sizeof(result), fds) != (ssize_t)sizeof(result))
+		return -EPIPE;
+	return result;
+}
+
+static int ask(const struct keeper_request *request, struct socket_fds *fds)
+{
+	pthread_mutex_lock(&lock);
+	int result = exchange(request, fds);
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+static int open_node(const struct gpu *gpu)
+{
+	struct socket_fds fds = { .count = 0 };
+	int error = ask(&(struct keeper_request){ .task = KEEPER_OPEN_NODE, .gpu = *gpu }, &fds);
+
+	if (error)
+		return error;
+	return fds.count ? fds.fds[0] : -EMFILE;
+}
+
+static int hold_switch(const struct gpu *gpu, enum kernel_switch which)
+{
+	return ask(&(struct keeper_request){ KEEPER_HOLD_SWITCH, which, *gpu }, NULL);
+}
+
+static void release_switch(const struct gpu *gpu, enum kernel_switch which)
+{
+	ask(&(struct keeper_request){ KEEPER_RELEASE_SWITCH, which, *gpu }, NULL);
+}
+
+static int set_sysprof(int fd)
+{
+	return ask(&(struct keeper_request){ .task = KEEPER_SET_SYSPROF },
+		   &(struct socket_fds){ .fds = { fd }, .count = 1 });
+}
+
+static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+{
+	struct drm_client surplus;
+
+	pthread_mutex_lock(&lock);
+	int count = exchange(&(struct keeper_request){ .task = KEEPER_SCAN_CLIENTS, .gpu = *gpu },
+			     NULL);
+	for (int i = 0; i < count; i++)
+		if (socket_receive(channel, (size_t)i < capacity ? &clients[i] : &surplus,
+				   sizeof(*clients), NULL) != (ssize_t)sizeof(*clients))
+			count = -EPIPE;
+	pthread_mutex_unlock(&lock);
+	return count > 0 && (size_t)count > capacity ? (int)capacity : count;
+}
+
+const struct source_host keeper_host = {
+	.open_node = open_node,
+	.hold_switch = hold_switch,
+	.release_switch = release_switch,
+	.set_sysprof = set_sysprof,
+	.scan_clients = scan_clients,
+};

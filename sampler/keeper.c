@@ -1,0 +1,105 @@
+#include "sampler/keeper.h"
+
+#include "base/service.h"
+#include "base/socket.h"
+#include "drivers/node.h"
+#include "drivers/usage/clients.h"
+#include "sampler/switches.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/ioctl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define CAPABILITY(number) (UINT64_C(1) << (number))
+/* For the switches, other users' /proc, and SYSPROF on new and on old kernels. */
+#define KEPT_CAPABILITIES                                                                          \
+	(CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_DAC_READ_SEARCH) |                          \
+	 CAPABILITY(CAP_SYS_PTRACE) | CAPABILITY(CAP_PERFMON) | CAPABILITY(CAP_SYS_ADMIN))
+
+/* The descriptor comes from a less trusted process, so this must be all that it can get done. */
+static int set_sysprof(int fd)
+{
+	enum {
+		MSM_SET_PARAM = 0x41,
+		MSM_PIPE_3D = 0x10,
+		MSM_PARAM_SYSPROF = 0x0b
+	};
+	struct {
+		uint32_t pipe, param;
+		uint64_t value;
+		uint32_t length, pad;
+	} setting = { .pipe = MSM_PIPE_3D, .param = MSM_PARAM_SYSPROF, .value = 1 };
+
+	if (!node_has_driver(fd, "msm"))
+		return -ENODEV;
+	return node_call(fd, _IOW('d', MSM_SET_PARAM, setting), &setting);
+}
+
+static int32_t perform(const struct config *config, const struct keeper_request *request,
+		       struct socket_fds *fds, struct drm_client *clients)
+{
+	int result = -EINVAL;
+
+	if (request->task == KEEPER_SET_SYSPROF && fds->count == 1)
+		result = set_sysprof(fds->fds[0]);
+	socket_fds_close(fds);
+
+	switch (request->task) {
+	case KEEPER_OPEN_NODE:
+		fds->fds[0] = gpu_open_node(&request->gpu);
+		fds->count = fds->fds[0] >= 0;
+		return fds->count ? 0 : fds->fds[0];
+	case KEEPER_HOLD_SWITCH:
+		return switches_hold(config, &request->gpu, request->which);
+	case KEEPER_RELEASE_SWITCH:
+		switches_release(config, &request->gpu, request->which);
+		return 0;
+	case KEEPER_SCAN_CLIENTS:
+		return drm_clients_scan(&request->gpu, clients, DRM_CLIENTS_MAX);
+	default:
+		return result;
+	}
+}
+
+static bool receive_request(int channel, struct keeper_request *request, struct socket_fds *fds)
+{
+	struct gpu *gpu = &request->gpu;
+
+	if (socket_receive(channel, request, sizeof(*request), fds) != (ssize_t)sizeof(*request))
+		return false;
+	gpu->driver[sizeof(gpu->driver) - 1] = '\0';
+	gpu->device[sizeof(gpu->device) - 1] = '\0';
+	gpu->model[0] = gpu->sysfs[0] = '\0';
+	return request->which == SWITCH_UNSTABLE_IOCTLS || request->which == SWITCH_PROFILING;
+}
+
+void keeper_run(int channel, const struct config *config, const char *socket_path)
+{
+	static struct drm_client clients[DRM_CLIENTS_MAX];
+	struct keeper_request request;
+	struct socket_fds fds;
+
+	prctl(PR_SET_NAME, "gpuring-keeper", 0, 0, 0);
+	/* A kill of the whole process group should still leave someone to tidy up. */
+	setpgid(0, 0);
+	if (service_drop_capabilities(KEPT_CAPABILITIES))
+		_exit(EXIT_FAILURE);
+	while (receive_request(channel, &request, &fds)) {
+		if (request.task == KEEPER_QUIT) {
+			if (socket_path)
+				unlink(socket_path);
+			break;
+		}
+
+		int32_t result = perform(config, &request, &fds, clients);
+		socket_send(channel, &result, sizeof(result), &fds);
+		socket_fds_close(&fds);
+		for (int32_t i = 0; request.task == KEEPER_SCAN_CLIENTS && i < result; i++)
+			socket_send(channel, &clients[i], sizeof(clients[i]), NULL);
+	}
+	switches_release_all(config);
+	_exit(EXIT_SUCCESS);
+}

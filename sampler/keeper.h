@@ -1,0 +1,27 @@
+/*
+ * The keeper is the sampler's privileged process. No client can reach it: it does five fixed things
+ * for the main process, and puts the switches back when that one ends, however it ends.
+ */
+#pragma once
+
+#include "config/config.h"
+#include "drivers/source.h"
+
+enum keeper_task {
+	KEEPER_OPEN_NODE,
+	KEEPER_HOLD_SWITCH,
+	KEEPER_RELEASE_SWITCH,
+	KEEPER_SET_SYSPROF,
+	KEEPER_SCAN_CLIENTS,
+	KEEPER_QUIT,
+};
+
+/* The answer is an int32_t, after a scan followed by that many messages of one client each. */
+struct keeper_request {
+	enum keeper_task task;
+	enum kernel_switch which;
+	struct gpu gpu;
+};
+
+/* The keeper's whole life. On KEEPER_QUIT it removes `socket_path`, unless that is NULL. */
+_Noreturn void keeper_run(int channel, const struct config *config, const char *socket_path);
