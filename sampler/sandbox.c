@@ -11,6 +11,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -38,10 +39,10 @@
 #define PASS BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 #define FAIL(error) BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (error))
 #define ALLOW(call) SKIP_UNLESS(SYS_##call, 1), PASS
+#define REQUIRE(mask, value)                                                                       \
+	BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask), SKIP_UNLESS(value, 1), PASS, FAIL(EPERM)
 #define ALLOW_IF(call, argument, mask, value)                                                      \
-	SKIP_UNLESS(SYS_##call, 5), LOAD(args[argument]),                                          \
-		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask), SKIP_UNLESS(value, 1), PASS,            \
-		FAIL(EPERM)
+	SKIP_UNLESS(SYS_##call, 5), LOAD(args[argument]), REQUIRE(mask, value)
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC)
 
 static const struct sock_filter rules[] = {
@@ -50,7 +51,9 @@ static const struct sock_filter rules[] = {
 	FAIL(ENOSYS),
 	LOAD(nr),
 	/* clang-format off */
-	ALLOW_IF(ioctl, 1, 0xff00, DRM_IOCTL_TYPE),
+	/* DRM's ioctls, and the harmless one that stands for them on a simulated board. */
+	SKIP_UNLESS(SYS_ioctl, 7), LOAD(args[1]), SKIP_UNLESS(FIONREAD, 1), PASS,
+	REQUIRE(0xff00, DRM_IOCTL_TYPE),
 	ALLOW_IF(openat, 2, WRITING, O_RDONLY),
 	ALLOW_IF(clone, 0, CLONE_THREAD, CLONE_THREAD),
 	ALLOW_IF(mprotect, 2, PROT_EXEC, 0),
