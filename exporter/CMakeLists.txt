@@ -1,9 +1,18 @@
 add_library(gpuring_json STATIC json/encode.c)
 target_link_libraries(gpuring_json PUBLIC gpuring_base)
 
-add_library(gpuring_outputs STATIC selection.c)
+add_library(gpuring_outputs STATIC selection.c session.c sink.c streams.c writer/thread.c
+	json/describe.c json/event.c json/output.c json/values.c)
 target_link_libraries(gpuring_outputs PUBLIC gpuring_config gpuring_json gpuring_ring
 	Threads::Threads)
+
+if(GPURING_MINIMAL)
+	target_sources(gpuring_outputs PRIVATE writer/no_uring.c)
+else()
+	pkg_check_modules(LIBURING REQUIRED IMPORTED_TARGET GLOBAL liburing)
+	target_sources(gpuring_outputs PRIVATE writer/uring.c)
+	target_link_libraries(gpuring_outputs PRIVATE PkgConfig::LIBURING)
+endif()
 
 foreach(folder perfetto traced collector)
 	if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

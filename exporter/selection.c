@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,23 @@ const char *selection_feed_name(enum gpuring_feed feed)
 							       "processes" };
 
 	return names[feed];
+}
+
+bool selection_name_state(const struct gpuring_field *field, double value,
+			  char name[SELECTION_STATE_BYTES])
+{
+	const char *word = field->states;
+
+	for (unsigned position = 0; *word; position++) {
+		size_t length = strcspn(word, " ");
+
+		if (position == value) {
+			snprintf(name, SELECTION_STATE_BYTES, "%.*s", (int)length, word);
+			return true;
+		}
+		word += length + strspn(word + length, " ");
+	}
+	return false;
 }
 
 static int add_pattern(struct selection *selection, struct selection_pattern pattern)

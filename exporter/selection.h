@@ -5,6 +5,7 @@
 
 #define SELECTION_DEFAULT "default" /* the word for the fields marked by_default */
 #define SELECTION_ALL_FEEDS ((1U << GPURING_FEED_COUNT) - 1)
+#define SELECTION_STATE_BYTES 64
 
 struct selection_pattern {
 	char *glob;  /* NULL for an id */
@@ -38,3 +39,7 @@ void selection_close_stream(struct stream *stream);
 
 /* "counters", "cores", "device" or "processes". */
 const char *selection_feed_name(enum gpuring_feed feed);
+
+/* Copies the name of a state field's value; false if it has none. */
+bool selection_name_state(const struct gpuring_field *field, double value,
+			  char name[SELECTION_STATE_BYTES]);

@@ -3,6 +3,9 @@
 
 #include "exporter/output.h"
 
+/* A wake_ns for recording to a file, which with the sink's own delay lags by under a second. */
+#define SESSION_FILE_WAKE_NS UINT64_C(500000000)
+
 struct session;
 
 struct session_options {
@@ -10,9 +13,10 @@ struct session_options {
 	const char *counters; /* "GLOB,...", or NULL for the default selection */
 	uint32_t feeds;	      /* a bit for each feed that may be used; 0 for all */
 	uint64_t period_ns;
-	uint64_t wake_ns;
+	uint64_t wake_ns;  /* 0 for GPURING_WAKE_DEFAULT */
 	uint64_t last_ns;  /* not 0: read this much history, and no counters */
 	bool needs_inputs; /* as the output's ops say */
+	bool patient;	   /* the caller tries again: no sampler or no GPU is a silent -EAGAIN */
 };
 
 /*
@@ -32,6 +36,9 @@ int session_get_fd(const struct session *session);
 
 /* Moves all that is ready into the output. Never blocks. Returns the output's failure. */
 int session_pump(struct session *session);
+
+/* Whether the sampler served the stream when it was last read. */
+bool session_is_attached(const struct session *session, const struct stream *stream);
 
 /* Takes a last sample now, and moves everything that is left. */
 int session_finish(struct session *session);

@@ -1,0 +1,58 @@
+#include "exporter/json/line.h"
+
+#include "exporter/sink.h"
+
+static size_t measure_event(const struct event *event)
+{
+	size_t length = strlen(event->process) + strlen(event->track) + strlen(event->name);
+
+	for (size_t i = 0; i < event->argument_count; i++) {
+		const struct event_argument *argument = &event->arguments[i];
+
+		length += strlen(argument->name) + JSON_NUMBER_BYTES;
+		if (argument->type == EVENT_STRING)
+			length += strlen(argument->as_string);
+	}
+	return LINE_FIXED_BYTES + JSON_STRING_BYTES(length);
+}
+
+static char *put_argument(char *out, const struct event_argument *argument)
+{
+	out = line_put(line_put_text(out, ",", argument->name), ":");
+	switch (argument->type) {
+	case EVENT_INT:
+		return json_put_int(out, argument->as_int);
+	case EVENT_UINT:
+		return json_put_uint(out, argument->as_uint);
+	case EVENT_DOUBLE:
+		return json_put_exact(out, argument->as_double);
+	default:
+		return json_put_string(out, argument->as_string);
+	}
+}
+
+void line_write_event(struct sink *sink, const struct event *event)
+{
+	static const char *const types[] = { [EVENT_SLICE] = "slice",
+					     [EVENT_INSTANT] = "instant",
+					     [EVENT_FRAME] = "frame",
+					     [EVENT_THREAD] = "thread",
+					     [EVENT_LOSS] = "loss" };
+	char *out = sink_reserve(sink, measure_event(event));
+
+	if (!out)
+		return;
+	out = line_put_text(out, "{\"type\":", types[event->kind]);
+	out = line_put_interval(out, event->ts_ns, event->dur_ns);
+	out = json_put_int(line_put(out, ",\"pid\":"), event->pid);
+	out = json_put_int(line_put(out, ",\"tid\":"), event->tid);
+	out = line_put_text(out, ",\"process\":", event->process);
+	out = line_put_text(out, ",\"track\":", event->track);
+	out = line_put_text(out, ",\"name\":", event->name);
+	out = line_put_uint(out, ",\"submission_id\":", event->submission_id);
+
+	char *start = out = line_put(out, ",\"values\":");
+	for (size_t i = 0; i < event->argument_count; i++)
+		out = put_argument(out, &event->arguments[i]);
+	sink_commit(sink, line_put(line_close_list(start, out, "{}"), "}\n"));
+}

@@ -1,0 +1,17 @@
+/* The opening of a session: from a socket and globs to started streams. */
+#pragma once
+
+#include "exporter/session.h"
+
+/* How long a sampler may take over an answer. A Mali dump alone can block for a second. */
+#define STREAMS_TIMEOUT_MS 5000
+
+struct streams {
+	struct gpuring_list *list;
+	struct stream *items;
+	size_t count;
+};
+
+/* As session_open(). Close the streams after a failure too. */
+int streams_open(struct streams *streams, const struct session_options *options);
+void streams_close(struct streams *streams);

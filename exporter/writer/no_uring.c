@@ -1,0 +1,8 @@
+/* For a build without liburing. */
+#include "exporter/writer/writer.h"
+
+struct async_writer *uring_writer_open(int fd)
+{
+	(void)fd;
+	return NULL;
+}

@@ -1,0 +1,124 @@
+#include "exporter/writer/writer.h"
+
+#include "base/array.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define STACK_BYTES ((size_t)256 << 10)
+
+struct thread_writer {
+	struct async_writer writer;
+	pthread_t thread;
+	sem_t work;
+	const char *data; /* NULL ends the thread */
+	size_t bytes;
+	_Atomic ssize_t result;
+	int fd;
+};
+
+static ssize_t write_patiently(int fd, const char *data, size_t bytes)
+{
+	ssize_t written;
+
+	/* Whoever shares standard output may have made it non-blocking. */
+	while ((written = write(fd, data, bytes)) < 0 && (errno == EAGAIN || errno == EINTR))
+		poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+	return written < 0 ? -errno : written;
+}
+
+static void *run(void *argument)
+{
+	struct thread_writer *self = argument;
+
+	for (;;) {
+		if (sem_wait(&self->work))
+			continue;
+		if (!self->data)
+			return NULL;
+		self->result = write_patiently(self->fd, self->data, self->bytes);
+		eventfd_write(self->writer.done_fd, 1);
+	}
+}
+
+static int start_write(struct async_writer *writer, const char *data, size_t bytes)
+{
+	struct thread_writer *self = CONTAINER_OF(writer, struct thread_writer, writer);
+
+	self->data = data;
+	self->bytes = bytes;
+	return sem_post(&self->work) ? -errno : 0;
+}
+
+static bool poll_write(struct async_writer *writer, ssize_t *result)
+{
+	eventfd_t count;
+
+	if (eventfd_read(writer->done_fd, &count))
+		return false;
+	*result = CONTAINER_OF(writer, struct thread_writer, writer)->result;
+	return true;
+}
+
+static void free_writer(struct thread_writer *self)
+{
+	file_close(&self->writer.done_fd);
+	sem_destroy(&self->work);
+	free(self);
+}
+
+static void close_writer(struct async_writer *writer)
+{
+	struct thread_writer *self = CONTAINER_OF(writer, struct thread_writer, writer);
+
+	start_write(writer, NULL, 0);
+	pthread_join(self->thread, NULL);
+	free_writer(self);
+}
+
+/* With every signal blocked, so that none meant for the program's signalfd lands here. */
+static int start_thread(struct thread_writer *self)
+{
+	pthread_attr_t attributes;
+	sigset_t all;
+	sigset_t before;
+
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int error = pthread_create(&self->thread, &attributes, run, self);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+	return -error;
+}
+
+struct async_writer *thread_writer_open(int fd)
+{
+	struct thread_writer *self = calloc(1, sizeof(*self));
+
+	if (!self)
+		return NULL;
+	self->fd = fd;
+	sem_init(&self->work, 0, 0);
+	self->writer = (struct async_writer){ .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+					      .start = start_write,
+					      .poll = poll_write,
+					      .close = close_writer };
+
+	int error = self->writer.done_fd < 0 ? -errno : start_thread(self);
+	if (error) {
+		free_writer(self);
+		errno = -error;
+		return NULL;
+	}
+	return &self->writer;
+}
