@@ -11,11 +11,11 @@ the group gpuring can watch them live or record them as Perfetto traces or JSON 
 Includes the client library and its headers.")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-foreach(file conffiles postinst postrm prerm)
+foreach(file conffiles postinst postrm prerm triggers)
 	list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${file})
 endforeach()
 
-# Listed by hand, because dpkg-shlibdeps knows only the build machine's own architecture.
+# Listed here, because dpkg-shlibdeps knows only the build machine's own architecture.
 include(CheckTypeSize)
 set(CMAKE_EXTRA_INCLUDE_FILES features.h)
 set(CMAKE_REQUIRED_QUIET ON)

@@ -42,7 +42,7 @@ def select_lines(lines, kind, feed="counters"):
 
 def as_user(user, command):
     return (f"setpriv --reuid={user} --regid={user} --init-groups "
-            f"sh -c {shlex.quote(command)}")
+            f"sh -ec {shlex.quote(command)}")
 
 
 class Job:
@@ -53,8 +53,7 @@ class Job:
         self.name = machine.new_name()
         there = f"/share/{self.name}"
         machine.run(f"({as_user(user, 'exec ' + command)} >{there}.out 2>{there}.err &"
-                    f" echo $! >{there}.pid; wait $! && true; echo $? >{there}.status) &",
-                    stop_on_error=False)
+                    f" echo $! >{there}.pid; set +e; wait $!; echo $? >{there}.status) &")
         wait_until(lambda: self.read("pid"), f"'{command}' starts")
 
     def read(self, suffix):
@@ -87,6 +86,7 @@ class Machine:
         self.share = share
         self.numbers = itertools.count()
         self.console = b""
+        self.jobs = []
 
     def new_name(self):
         return f"command-{next(self.numbers)}"
@@ -101,28 +101,34 @@ class Machine:
             self.console += data
         return self.console[start:].partition(marker)[2].split(b"\n")[0]
 
-    def attempt(self, command, user=None, stop_on_error=True):
+    def attempt(self, command, user=None):
         name = self.new_name()
         there = f"/share/{name}"
         (self.share / name).write_text(as_user(user, command) if user else command)
-        flags = "-e" if stop_on_error else ""
-        self.shell.stdin.write(f"sh {flags} {there} </dev/null >{there}.out 2>{there}.err;"
+        self.shell.stdin.write(f"sh -e {there} </dev/null >{there}.out 2>{there}.err;"
                                " echo sta''tus=$?\n".encode())
         status = int(self.expect(b"status="))
         texts = [(self.share / f"{name}.{end}").read_text() for end in ("out", "err")]
         return subprocess.CompletedProcess(command, status, *texts)
 
-    def run(self, command, user=None, **options):
-        result = self.attempt(command, user, **options)
+    def run(self, command, user=None):
+        result = self.attempt(command, user)
         assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
         return result.stdout
 
     def start(self, command, user=MEMBER):
-        return Job(self, command, user)
+        self.jobs.append(Job(self, command, user))
+        return self.jobs[-1]
+
+    def stop_jobs(self):
+        while self.jobs:
+            job = self.jobs.pop()
+            if not job.read("status"):
+                self.attempt(f"kill -KILL {job.read('pid')}")
 
     def put(self, path):
         shutil.copy(path, self.share)
-        return f"/share/{path.name}"
+        return f"/share/{Path(path).name}"
 
     def unit_property(self, unit, name):
         return self.run(f"systemctl show --value --property={name} {unit}").strip()
