@@ -5,14 +5,16 @@
 #include "drivers/usage/fdinfo.h"
 
 #define DRM_CLIENTS_MAX 256
+#define DRM_CLIENT_NAME_BYTES 20
+#define DRM_CLIENT_CGROUP_BYTES 208
 /* The pid of a last entry that stands for clients that could not be seen, or did not fit. */
 #define DRM_CLIENTS_UNSEEN 0
 
 /* Plain bytes with no pointer: it crosses a socket. The texts are terminated, and untrusted. */
 struct drm_client {
 	int32_t pid;
-	char name[20];
-	char cgroup[192];
+	char name[DRM_CLIENT_NAME_BYTES];
+	char cgroup[DRM_CLIENT_CGROUP_BYTES];
 	uint64_t opened_after_ns; /* the last look that would have found it, or 0 */
 	struct fdinfo info;
 };

@@ -1,0 +1,200 @@
+#include "drivers/usage/clocks.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "drivers/usage/fields.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define POWER_STATES "active suspended suspending resuming error"
+#define MS_PER_S 1000
+
+struct clock_files {
+	const char *current, *min, *max, *top;
+	double hz_per_unit;
+};
+
+static const struct clock_files devfreq = { "cur_freq", "min_freq", "max_freq", NULL, 1 };
+static const struct clock_files hwmon = { "freq1_input", NULL, NULL, NULL, 1 };
+static const struct clock_files i915 = {
+	"gt_act_freq_mhz", "gt_min_freq_mhz", "gt_max_freq_mhz", "gt_RP0_freq_mhz", 1e6,
+};
+
+static const struct clock_files *find_files(const struct gpu *gpu, char folder[SYSFS_PATH_BYTES])
+{
+	if (sysfs_find_child(gpu, "devfreq", folder))
+		return &devfreq;
+	if (sysfs_find_hwmon(gpu, folder) && !isnan(sysfs_number(folder, hwmon.current)))
+		return &hwmon;
+	snprintf(folder, SYSFS_PATH_BYTES, "%s/drm/card%d", gpu->sysfs, gpu->card_minor);
+	return isnan(sysfs_number(folder, i915.top)) ? NULL : &i915;
+}
+
+static double read_hz(const struct clocks *clocks, const char *file)
+{
+	return sysfs_number(clocks->folder, file) * clocks->files->hz_per_unit;
+}
+
+static double read_top_hz(const struct clocks *clocks)
+{
+	char text[SYSFS_PAGE_BYTES];
+	double top_hz = read_hz(clocks, clocks->files->top);
+	char *rest = text;
+
+	file_read(text, sizeof(text), "%s/available_frequencies", clocks->folder);
+	for (uint64_t hz; (hz = strtoull(rest, &rest, 10));)
+		top_hz = fmax(top_hz, (double)hz);
+	return top_hz;
+}
+
+static uint32_t add_level(struct source *source, const char *name, enum field_id id,
+			  const char *description)
+{
+	return field_add(source, GPURING_FEED_DEVICE,
+			 (struct gpuring_field){ .name = name,
+						 .id = id,
+						 .kind = GPURING_KIND_LEVEL,
+						 .unit = "Hz",
+						 .description = description });
+}
+
+static void add_mean(struct clocks *clocks, struct source *source)
+{
+	static const struct gpuring_field cycles = {
+		.name = "DEVFREQ_CYCLES",
+		.id = ID_DEVFREQ_CYCLES,
+		.kind = GPURING_KIND_TOTAL,
+		.unit = "cycles",
+		.description = "The clock multiplied by the time spent at it, while awake",
+	};
+	static const struct gpuring_field running_ns = {
+		.name = "DEVFREQ_NS",
+		.id = ID_DEVFREQ_NS,
+		.kind = GPURING_KIND_TOTAL,
+		.unit = "ns",
+		.description = "The time that DEVFREQ_CYCLES covers",
+	};
+	static const struct gpuring_field mean = {
+		.name = "clock_mean",
+		.id = ID_CLOCK_MEAN,
+		.kind = GPURING_KIND_METRIC,
+		.unit = "Hz",
+		.formula = "DEVFREQ_CYCLES * 1000000000 / DEVFREQ_NS",
+		.description = "The mean clock while the GPU was awake",
+	};
+
+	clocks->columns.cycles = field_add(source, GPURING_FEED_DEVICE, cycles);
+	clocks->columns.running_ns = field_add(source, GPURING_FEED_DEVICE, running_ns);
+	field_add(source, GPURING_FEED_DEVICE, mean);
+}
+
+/* The list leaves out a governor that the driver fixed, so the present one is added. */
+static void add_governor(struct clocks *clocks, struct source *source)
+{
+	char *names = clocks->governors;
+	char present[32];
+
+	if (file_read(present, sizeof(present), "%s/governor", clocks->folder) <= 0)
+		return;
+	file_read(names, sizeof(clocks->governors) - sizeof(present), "%s/available_governors",
+		  clocks->folder);
+	if (isnan(field_state(names, present)))
+		snprintf(names + strlen(names), sizeof(present) + 1, "%s%s", names[0] ? " " : "",
+			 present);
+	clocks->columns.governor = field_add(
+		source, GPURING_FEED_DEVICE,
+		(struct gpuring_field){ .name = "governor",
+					.id = ID_GOVERNOR,
+					.kind = GPURING_KIND_STATE,
+					.states = names,
+					.description = "The policy that picks the clock" });
+}
+
+static void add_clock(struct clocks *clocks, struct source *source)
+{
+	clocks->columns.clock =
+		add_level(source, "clock", ID_CLOCK, "The clock; unknown while the GPU sleeps");
+	if (!isnan(read_hz(clocks, clocks->files->min)))
+		clocks->columns.min = add_level(source, "clock_min", ID_CLOCK_MIN,
+						"The lowest clock allowed at present");
+	if (!isnan(read_hz(clocks, clocks->files->max)))
+		clocks->columns.max = add_level(source, "clock_max", ID_CLOCK_MAX,
+						"The highest clock allowed at present");
+	add_mean(clocks, source);
+	add_governor(clocks, source);
+}
+
+static double read_power_state(const struct gpu *gpu)
+{
+	char name[16];
+
+	file_read(name, sizeof(name), "%s/power/runtime_status", gpu->sysfs);
+	return field_state(POWER_STATES, name);
+}
+
+void clocks_open(struct clocks *clocks, struct source *source, double top_hz)
+{
+	static const struct gpuring_field power_state = {
+		.name = "power_state",
+		.id = ID_POWER_STATE,
+		.kind = GPURING_KIND_STATE,
+		.states = POWER_STATES,
+		.description = "Whether the kernel has put the GPU to sleep",
+	};
+
+	memset(&clocks->columns, 0xff, sizeof(clocks->columns)); /* NO_COLUMN */
+	clocks->files = find_files(source->gpu, clocks->folder);
+	clocks->top_hz = clocks->files ? fmax(read_top_hz(clocks), top_hz) : top_hz;
+	if (clocks->files)
+		add_clock(clocks, source);
+	else
+		feed_note(source, GPURING_FEED_DEVICE, "No clock: the GPU has no devfreq device.");
+	if (!isnan(clocks->top_hz))
+		clocks->columns.top = add_level(source, "clock_top", ID_CLOCK_TOP,
+						"The highest clock that the hardware has");
+	if (!isnan(read_power_state(source->gpu)))
+		clocks->columns.power_state = field_add(source, GPURING_FEED_DEVICE, power_state);
+}
+
+/* devfreq's own table misses no change between our reads. Without it, the reading must do. */
+static void add_cycles(struct clocks *clocks, double clock_hz, uint64_t interval_ns)
+{
+	struct residency gained;
+	uint64_t before_ns = clocks->running_ns;
+
+	residency_update(clocks->folder, "trans_stat", &clocks->residency, &gained);
+	for (size_t i = 0; interval_ns && i < gained.row_count; i++) {
+		clocks->cycles += gained.rows[i].state * gained.rows[i].ms / MS_PER_S;
+		clocks->running_ns += gained.rows[i].ms * NS_PER_MS;
+	}
+	if (clocks->running_ns == before_ns && clock_hz > 0) {
+		clocks->cycles += (uint64_t)llround(clock_hz * (double)interval_ns / NS_PER_S);
+		clocks->running_ns += interval_ns;
+	}
+}
+
+void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interval_ns)
+{
+	double power_state = read_power_state(source->gpu);
+	char governor[32];
+
+	field_set_level(source, clocks->columns.power_state, power_state);
+	field_set_level(source, clocks->columns.top, clocks->top_hz);
+	if (!clocks->files)
+		return;
+
+	/* Asleep, the file holds the last clock set, which is not one that the GPU runs at. */
+	bool asleep = power_state == field_state(POWER_STATES, "suspended");
+	double clock_hz = asleep ? NAN : read_hz(clocks, clocks->files->current);
+	add_cycles(clocks, clock_hz, interval_ns);
+	file_read(governor, sizeof(governor), "%s/governor", clocks->folder);
+
+	field_set_level(source, clocks->columns.clock, clock_hz);
+	field_set_level(source, clocks->columns.min, read_hz(clocks, clocks->files->min));
+	field_set_level(source, clocks->columns.max, read_hz(clocks, clocks->files->max));
+	field_set_level(source, clocks->columns.governor, field_state(clocks->governors, governor));
+	field_set(source, GPURING_FEED_DEVICE, clocks->columns.cycles, clocks->cycles);
+	field_set(source, GPURING_FEED_DEVICE, clocks->columns.running_ns, clocks->running_ns);
+}

@@ -1,0 +1,37 @@
+/* Numbers and tables in sysfs. Files are opened for each read, so a rebound driver is no trouble.
+ */
+#pragma once
+
+#include "drivers/probe.h"
+
+#define SYSFS_PATH_BYTES 384
+#define SYSFS_PAGE_BYTES 4096
+#define RESIDENCY_ROWS_MAX 64
+
+/* The time spent at each clock or cooling state, as the kernel counts it. */
+struct residency {
+	size_t row_count;
+	struct residency_row {
+		uint64_t state;
+		uint64_t ms;
+	} rows[RESIDENCY_ROWS_MAX];
+};
+
+/* NaN if the file is missing, fails or holds no number. */
+double sysfs_number(const char *folder, const char *file);
+
+/* Finds the first folder in `parent` within the GPU's own. Else leaves `found` empty. */
+bool sysfs_find_child(const struct gpu *gpu, const char *parent, char found[SYSFS_PATH_BYTES]);
+
+/* Finds the GPU's hwmon folder, unless the GPU can sleep: reading there would keep it awake. */
+bool sysfs_find_hwmon(const struct gpu *gpu, char found[SYSFS_PATH_BYTES]);
+
+/* Takes each line's first number as a state and its last as the time. Cuts `text` up. */
+void residency_parse(char *text, struct residency *table);
+
+/*
+ * Reads the table anew, and leaves in `gained` each row's time since `table` was last read. That
+ * has no rows if the file is missing, or the kernel's counts were reset.
+ */
+void residency_update(const char *folder, const char *file, struct residency *table,
+		      struct residency *gained);
