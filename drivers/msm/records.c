@@ -1,0 +1,229 @@
+#include "drivers/msm/records.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "drivers/msm/kernel.h"
+
+/* How long after the first period a waking GPU's first record may come. */
+#define MAX_WAKE_DELAY_NS (100 * NS_PER_MS)
+#define EDGE_NS NS_PER_US
+#define MOSTLY_BUSY 0.5
+
+size_t records_size(const struct tally *tally)
+{
+	return offsetof(struct record, values) + tally->planned_count * sizeof(uint64_t);
+}
+
+void records_begin(struct records *records, struct tally *tally, uint64_t period_ns, char *buffer)
+{
+	*records = (struct records){ .tally = tally,
+				     .period_ns = period_ns,
+				     .record_bytes = records_size(tally),
+				     .doubt = GPURING_CAUSE_RECONFIGURED };
+	records->buffer = buffer;
+}
+
+static size_t count_held(const struct records *records)
+{
+	return records->held_bytes / records->record_bytes;
+}
+
+static const struct record *get_held(const struct records *records, size_t position)
+{
+	return (const void *)(records->buffer + position * records->record_bytes);
+}
+
+/* The FIFO's end can cut a record in two; the first piece waits at the front for the rest. */
+static void drop_held(struct records *records, size_t count)
+{
+	memcpy(&records->previous, get_held(records, count - 1), records->record_bytes);
+	records->has_previous = true;
+	records->held_bytes -= count * records->record_bytes;
+	memmove(records->buffer, get_held(records, count), records->held_bytes);
+}
+
+static const struct record *get_before(const struct records *records, size_t position)
+{
+	if (position)
+		return get_held(records, position - 1);
+	return records->has_previous ? &records->previous : NULL;
+}
+
+static bool continues(const struct records *records, size_t position)
+{
+	const struct record *before = get_before(records, position);
+	const struct record *record = get_held(records, position);
+
+	return before && record->sequence == before->sequence + 1 &&
+	       record->ticks > before->ticks &&
+	       tally_follows(records->tally, before->values, record->values);
+}
+
+size_t records_find_break(const struct records *records)
+{
+	size_t end = count_held(records);
+
+	while (end && continues(records, end - 1))
+		end--;
+	return end;
+}
+
+static uint64_t time_of(const struct records *records, const struct record *record, uint64_t now_ns)
+{
+	return MIN(records->offset_ns + msm_ticks_to_ns(record->ticks), now_ns);
+}
+
+/* Without an anchor, the record is put at `guess_ns`; those after it keep their spacing. */
+static void set_offset(struct records *records, const struct record *record,
+		       const struct records_news *news, bool anchored, uint64_t guess_ns)
+{
+	records->offset_ns = anchored ? news->offset_ns : guess_ns - msm_ticks_to_ns(record->ticks);
+}
+
+void records_take_baseline(struct records *records, const struct records_news *news)
+{
+	set_offset(records, get_held(records, 0), news, news->anchored, news->now_ns);
+	drop_held(records, 1);
+}
+
+/* A sleeping GPU sends nothing, but readers still expect a record each period. */
+static void publish_idle(struct records *records, uint64_t end_ns)
+{
+	struct tally *tally = records->tally;
+	uint64_t period_ns = records->period_ns;
+	uint64_t count =
+		end_ns > tally->published_ns ? (end_ns - tally->published_ns) / period_ns : 0;
+	uint64_t last_ns = tally->published_ns + count * period_ns;
+
+	for (count = MIN(count, RECORDS_PER_BATCH); count; count--)
+		tally_publish(tally, last_ns - (count - 1) * period_ns, GPURING_CAUSE_NONE);
+}
+
+static void publish_idle_before(struct records *records, uint64_t ts_ns, uint64_t lead_ns)
+{
+	uint64_t end_ns = ts_ns - MIN(lead_ns, ts_ns);
+
+	publish_idle(records, end_ns);
+	if (end_ns > records->tally->published_ns)
+		tally_publish(records->tally, end_ns, GPURING_CAUSE_NONE);
+}
+
+void records_publish_sleep(struct records *records, uint64_t now_ns)
+{
+	if (records->doubt)
+		tally_publish(records->tally, now_ns, records->doubt);
+	records->doubt = GPURING_CAUSE_NONE;
+	records->waking = false;
+	records->slept = true;
+	publish_idle(records, now_ns);
+}
+
+/* The time from power-up to `first`, from its cycles at the clock that followed; 0 if unknown. */
+static uint64_t time_awake(const struct records *records, const struct record *first,
+			   const struct record *second)
+{
+	uint32_t clock = records->tally->clock_position;
+	uint64_t cycles = second->values[clock] - first->values[clock];
+
+	if (!records->cleared || !records->tally->counters[TALLY_BUSY_NS].counted || !cycles)
+		return 0;
+
+	double awake_ns = (double)msm_ticks_to_ns(second->ticks - first->ticks) *
+			  (double)first->values[clock] / (double)cycles;
+	return awake_ns < (double)(records->period_ns + MAX_WAKE_DELAY_NS) ? (uint64_t)awake_ns : 0;
+}
+
+/*
+ * The first record after a sleep comes a period late, and a whole frame can lie before it. Its
+ * clock and busy cycles count from power-up, which keeps gpu_busy right. The other slots may have
+ * counted something else until the kernel restored their selects, so they are unknown for that
+ * interval. The moment's gap on each side makes slower readers end their intervals there too.
+ */
+static void publish_wake(struct records *records, const struct record *first,
+			 const struct record *second, uint64_t now_ns)
+{
+	static const uint64_t cleared[TALLY_MAX_COUNTERS];
+	struct tally *tally = records->tally;
+	uint64_t ts_ns = MAX(time_of(records, first, now_ns), EDGE_NS);
+	uint64_t awake_ns = time_awake(records, first, second);
+
+	publish_idle_before(records, ts_ns, awake_ns ? awake_ns + EDGE_NS : records->period_ns);
+	if (awake_ns) {
+		uint64_t reading[TALLY_MAX_COUNTERS] = { 0 };
+
+		reading[tally->clock_position] = first->values[tally->clock_position];
+		reading[tally->busy_position] = first->values[tally->busy_position];
+		tally_show(tally, TALLY_FIRST_OTHER);
+		tally_publish(tally, tally->published_ns + EDGE_NS, GPURING_CAUSE_SUSPEND);
+		tally_add(tally, cleared, reading, awake_ns);
+		tally_show(tally, TALLY_FIRST_OTHER);
+		tally_publish(tally, ts_ns - EDGE_NS, GPURING_CAUSE_NONE);
+		tally_show(tally, tally->column_count);
+	}
+	tally_publish(tally, ts_ns, GPURING_CAUSE_SUSPEND);
+	records->waking = false;
+}
+
+static void publish_step(struct records *records, size_t position, uint64_t now_ns)
+{
+	const struct record *before = get_before(records, position);
+	const struct record *record = get_held(records, position);
+	struct tally *tally = records->tally;
+
+	if (records->waking)
+		publish_wake(records, before, record, now_ns);
+
+	double share = tally_add(tally, before->values, record->values,
+				 msm_ticks_to_ns(record->ticks - before->ticks));
+	tally_show(tally, tally->column_count);
+	tally_publish(tally, time_of(records, record, now_ns), GPURING_CAUSE_NONE);
+	/* A GPU idles before it sleeps. One that falls silent while busy is being recovered. */
+	records->doubt = share > MOSTLY_BUSY ? GPURING_CAUSE_GPU_RESET : GPURING_CAUSE_NONE;
+}
+
+/* GPURING_CAUSE_NONE if the GPU simply slept. */
+static enum gpuring_cause cause_of_break(const struct records *records,
+					 const struct records_news *news)
+{
+	if (news->faulted)
+		return GPURING_CAUSE_GPU_RESET;
+	if (records->slept || news->suspended || !records->has_previous)
+		return records->doubt;
+	return GPURING_CAUSE_OVERFLOW;
+}
+
+static void publish_break(struct records *records, size_t position, bool anchored,
+			  const struct records_news *news)
+{
+	const struct record *before = get_before(records, position);
+	const struct record *record = get_held(records, position);
+	struct tally *tally = records->tally;
+	enum gpuring_cause cause = cause_of_break(records, news);
+	uint32_t clock = tally->clock_position;
+
+	set_offset(records, record, news, anchored, tally->published_ns + 2 * records->period_ns);
+	records->slept = false;
+	records->waking = !cause;
+	records->cleared = !before || record->values[clock] < before->values[clock];
+	records->doubt = cause ? cause : GPURING_CAUSE_SUSPEND;
+	if (cause)
+		tally_publish(tally, time_of(records, record, news->now_ns), cause);
+}
+
+void records_publish(struct records *records, size_t last_break, const struct records_news *news)
+{
+	size_t count = count_held(records);
+
+	if (!last_break && news->anchored)
+		records->offset_ns = news->offset_ns;
+	for (size_t i = 0; i < count; i++) {
+		if (i >= last_break || continues(records, i))
+			publish_step(records, i, news->now_ns);
+		else
+			publish_break(records, i, news->anchored && i + 1 == last_break, news);
+	}
+	if (count)
+		drop_held(records, count);
+	if (news->overflowed)
+		records->doubt = GPURING_CAUSE_OVERFLOW;
+}

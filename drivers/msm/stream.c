@@ -1,0 +1,252 @@
+/* Linux 7.2 and later: the kernel samples on a timer, and its records are fetched in batches. */
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "drivers/msm/kernel.h"
+#include "drivers/msm/msm.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The FIFO is one kmalloc() in the kernel. */
+#define MAX_FIFO_SHIFT 20
+#define MIN_FIFO_SHIFT 16
+#define FIFO_SPAN_NS NS_PER_S
+#define ANCHOR_EVERY_NS NS_PER_S
+#define ANCHOR_TRIES 3
+/* The selects queue behind the work that is waiting. */
+#define BASELINE_WAIT_NS (100 * NS_PER_MS)
+#define MAX_SILENCE_NS NS_PER_S
+#define MAX_DRAIN_NS (20 * NS_PER_MS)
+
+struct request {
+	struct msm_perfcntr_config config;
+	struct msm_perfcntr_group groups[ADRENO_MAX_GROUPS];
+};
+
+static void begin_request(struct request *request, uint32_t flags, uint64_t period_ns)
+{
+	*request = (struct request){ .config = { .flags = flags,
+						 .groups = (uintptr_t)request->groups,
+						 .period_ns = period_ns,
+						 .group_stride = sizeof(request->groups[0]) } };
+}
+
+static void add_group(struct request *request, const struct adreno_group *group, uint32_t count,
+		      const uint32_t *selectors)
+{
+	struct msm_perfcntr_group *entry = &request->groups[request->config.group_count++];
+
+	text_copy(entry->name, sizeof(entry->name), group->name);
+	entry->count = count;
+	entry->selectors = (uintptr_t)selectors;
+}
+
+/* Asks for every slot with a FIFO too small to be granted, so the kernel only corrects the counts.
+ */
+static void stream_limit_slots(struct msm *msm)
+{
+	static const uint32_t selectors[ADRENO_MAX_SLOTS];
+	uint8_t *free_slots = msm->tally.free_slots;
+	const struct adreno_group *group;
+	struct request request;
+
+	begin_request(&request, MSM_PERFCNTR_STREAM | MSM_PERFCNTR_UPDATE, NS_PER_S);
+	for (size_t i = 0; (group = adreno_get_group(msm->chip.generation, i)); i++)
+		add_group(&request, group, free_slots[i], selectors);
+	if (node_call(msm->node_fd, MSM_IOCTL_PERFCNTR_CONFIG, &request.config) != -E2BIG)
+		return;
+	for (size_t i = 0; i < request.config.group_count; i++)
+		free_slots[i] = (uint8_t)MIN(request.groups[i].count, free_slots[i]);
+}
+
+static int open_stream(struct msm *msm)
+{
+	const struct tally *tally = &msm->tally;
+	uint64_t span_bytes = FIFO_SPAN_NS / msm->period_ns * records_size(tally);
+	uint32_t selectors[TALLY_MAX_COUNTERS];
+	uint32_t *shift;
+	struct request request;
+	int fd;
+
+	begin_request(&request, MSM_PERFCNTR_STREAM, msm->period_ns);
+	for (uint32_t i = 0; i < tally->planned_count; i++)
+		selectors[i] = tally->counters[tally->columns[i]].selector;
+	/* The kernel overruns a table if it is given an empty group. */
+	for (size_t i = 0, first = 0; i < ADRENO_MAX_GROUPS; first += tally->planned_in_group[i++])
+		if (tally->planned_in_group[i])
+			add_group(&request, adreno_get_group(tally->generation, i),
+				  tally->planned_in_group[i], &selectors[first]);
+
+	shift = &request.config.fifo_shift;
+	for (*shift = MIN_FIFO_SHIFT; *shift < MAX_FIFO_SHIFT && span_bytes >> *shift;)
+		++*shift;
+	while ((fd = node_call(msm->node_fd, MSM_IOCTL_PERFCNTR_CONFIG, &request.config)) ==
+		       -ENOMEM &&
+	       *shift > MIN_FIFO_SHIFT)
+		--*shift;
+	msm->stream.fifo_bytes = (size_t)1 << *shift;
+	return fd;
+}
+
+static bool is_asleep(const struct msm_stream *stream)
+{
+	char status[16];
+
+	file_reread(stream->power_fd, status, sizeof(status));
+	return strcmp(status, "suspended") == 0;
+}
+
+/* A read stops at the end of the FIFO, so only EAGAIN shows that it is empty. */
+static int fetch(struct msm_stream *stream)
+{
+	struct records *records = &stream->records;
+
+	while (records->held_bytes < stream->fifo_bytes) {
+		ssize_t length = read(stream->fd, records->buffer + records->held_bytes,
+				      stream->fifo_bytes - records->held_bytes);
+
+		if (length <= 0)
+			return length == 0 || errno == EAGAIN ? 0 : -errno;
+		records->held_bytes += (size_t)length;
+	}
+	return 0;
+}
+
+/* Reads the GPU's clock between two readings of ours, and keeps the tightest try. */
+static void anchor(const struct msm *msm, struct records_news *news)
+{
+	uint64_t tightest_ns = UINT64_MAX;
+
+	for (int try = 0; try < ANCHOR_TRIES; try++) {
+		uint64_t ticks;
+		uint64_t before_ns = boottime_ns();
+		int error = msm_get_param(msm->node_fd, MSM_PARAM_TIMESTAMP, &ticks);
+		uint64_t span_ns = boottime_ns() - before_ns;
+
+		if (error || span_ns >= tightest_ns)
+			continue;
+		tightest_ns = span_ns;
+		news->offset_ns = before_ns + span_ns / 2 - msm_ticks_to_ns(ticks);
+		news->anchored = true;
+	}
+}
+
+/* Only for when a record has just come. A sleeping GPU's clock is left alone, as that wakes it. */
+static int gather_news(struct msm *msm, bool after_break, struct records_news *news)
+{
+	struct msm_stream *stream = &msm->stream;
+	struct msm_upsets upsets;
+
+	if (!is_asleep(stream))
+		anchor(msm, news);
+
+	int error = msm_read_upsets(msm, &upsets);
+	if (error)
+		return error;
+	news->suspended = upsets.suspends != stream->upsets.suspends;
+	news->faulted = upsets.faults != stream->upsets.faults;
+	stream->anchored_ns = news->now_ns;
+	if (after_break)
+		stream->upsets = upsets;
+	else if (news->suspended || news->faulted)
+		news->anchored = false;
+	return 0;
+}
+
+/* Silence is idleness only if the GPU is asleep: the stream also waits for selects and recovery. */
+static int handle_silence(struct msm *msm, uint64_t silent_until_ns)
+{
+	if (is_asleep(&msm->stream)) {
+		records_publish_sleep(&msm->stream.records, silent_until_ns);
+		return 0;
+	}
+	return silent_until_ns > msm->tally.published_ns + MAX_SILENCE_NS ? -ETIMEDOUT : 0;
+}
+
+static int stream_sample(struct msm *msm)
+{
+	struct msm_stream *stream = &msm->stream;
+	struct records *records = &stream->records;
+	uint64_t before_ns = boottime_ns();
+	int error = fetch(stream);
+
+	if (error)
+		return error;
+	if (records->held_bytes < records->record_bytes)
+		return handle_silence(msm, before_ns);
+
+	size_t last_break = records_find_break(records);
+	struct records_news news = {
+		.now_ns = boottime_ns(),
+		.overflowed = records->held_bytes + records->record_bytes >= stream->fifo_bytes,
+	};
+	if (last_break || news.now_ns > stream->anchored_ns + ANCHOR_EVERY_NS)
+		error = gather_news(msm, last_break, &news);
+	if (!error)
+		records_publish(records, last_break, &news);
+	return error;
+}
+
+static int take_baseline(struct msm *msm)
+{
+	struct msm_stream *stream = &msm->stream;
+	struct records *records = &stream->records;
+	struct pollfd input = { .fd = stream->fd, .events = POLLIN };
+
+	if (is_asleep(stream)) {
+		records->slept = true;
+		records->doubt = GPURING_CAUSE_NONE;
+		return 0;
+	}
+	poll(&input, 1, ms_until(boottime_ns() + msm->period_ns + BASELINE_WAIT_NS));
+
+	int error = fetch(stream);
+	if (error || records->held_bytes < records->record_bytes)
+		return error;
+
+	struct records_news news = { .now_ns = boottime_ns() };
+	error = gather_news(msm, true, &news);
+	records_take_baseline(records, &news);
+	return error;
+}
+
+static int stream_start(struct msm *msm)
+{
+	struct msm_stream *stream = &msm->stream;
+	int error = msm_read_upsets(msm, &stream->upsets);
+
+	if (error)
+		return error;
+	msm->source->drain_ns = MIN(MAX_DRAIN_NS, RECORDS_PER_BATCH * msm->period_ns);
+	stream->power_fd = file_open("%s/power/runtime_status", msm->source->gpu->sysfs);
+	stream->fd = open_stream(msm);
+	if (stream->fd < 0)
+		return stream->fd;
+	if (fcntl(stream->fd, F_SETFL, O_NONBLOCK) < 0)
+		return -errno;
+	/* Pages past a usual batch are never touched. */
+	records_begin(&stream->records, &msm->tally, msm->period_ns, malloc(stream->fifo_bytes));
+	return stream->records.buffer ? take_baseline(msm) : -ENOMEM;
+}
+
+static void stream_stop(struct msm *msm)
+{
+	file_close(&msm->stream.fd);
+	file_close(&msm->stream.power_fd);
+	free(msm->stream.records.buffer);
+	msm->stream.records.buffer = NULL;
+}
+
+/* The longest period leaves several records between a GPU's last work and its autosuspend. */
+const struct msm_path msm_stream_path = {
+	.min_period_ns = 100 * NS_PER_US,
+	.max_period_ns = 10 * NS_PER_MS,
+	.limit_slots = stream_limit_slots,
+	.start = stream_start,
+	.sample = stream_sample,
+	.stop = stream_stop,
+};

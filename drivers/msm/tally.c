@@ -1,0 +1,152 @@
+#include "drivers/msm/tally.h"
+
+#include "base/array.h"
+
+#include <errno.h>
+
+void tally_free_all_slots(struct tally *tally)
+{
+	const struct adreno_group *group;
+
+	for (size_t i = 0; (group = adreno_get_group(tally->generation, i)); i++)
+		tally->free_slots[i] = group->slot_count - group->reserved_slots;
+}
+
+static void plan_group(struct tally *tally, uint32_t group)
+{
+	tally->planned_in_group[group] = 0;
+	for (uint32_t column = TALLY_CLOCK; column < tally->column_count; column++) {
+		struct tally_counter *counter = &tally->counters[column];
+
+		if (counter->group != group)
+			continue;
+		counter->counted =
+			counter->users && tally->planned_in_group[group] < tally->free_slots[group];
+		if (!counter->counted)
+			continue;
+		if (column == TALLY_CLOCK)
+			tally->clock_position = tally->planned_count;
+		if (column == TALLY_BUSY)
+			tally->busy_position = tally->planned_count;
+		tally->columns[tally->planned_count++] = (uint8_t)column;
+		tally->planned_in_group[group]++;
+	}
+}
+
+void tally_plan(struct tally *tally)
+{
+	struct tally_counter *counters = tally->counters;
+
+	tally->planned_count = 0;
+	for (uint32_t group = 0; group < ADRENO_MAX_GROUPS; group++)
+		plan_group(tally, group);
+	counters[TALLY_BUSY_NS].counted =
+		counters[TALLY_CLOCK].counted && counters[TALLY_BUSY].counted;
+	tally_show(tally, tally->column_count);
+}
+
+bool tally_is_short(const struct tally *tally)
+{
+	for (uint32_t column = TALLY_CLOCK; column < tally->column_count; column++)
+		if (tally->counters[column].users && !tally->counters[column].counted)
+			return true;
+	return false;
+}
+
+/* A countable keeps its slot after its last user has left, so coming back to it costs no gap. */
+int tally_reserve(struct tally *tally, const struct adreno_countable *countable)
+{
+	struct tally_counter wanted = { .users = 1,
+					.group = (uint8_t)countable->group,
+					.selector = (uint8_t)countable->selector };
+	uint32_t slots_in_use = 0;
+	uint32_t spare = 0;
+
+	for (uint32_t column = TALLY_CLOCK; column < tally->column_count; column++) {
+		struct tally_counter *counter = &tally->counters[column];
+		bool in_group = counter->group == wanted.group;
+
+		if (in_group && counter->selector == wanted.selector &&
+		    (counter->users || counter->counted)) {
+			if (counter->users) {
+				counter->users++;
+				return (int)column;
+			}
+			wanted = *counter;
+			wanted.users = 1;
+			spare = column;
+		} else if (!counter->users && !wanted.counted &&
+			   (!spare || tally->counters[spare].counted)) {
+			spare = column;
+		}
+		slots_in_use += in_group && counter->users;
+	}
+	if (slots_in_use >= tally->free_slots[wanted.group]) {
+		source_fail(
+			tally->source, GPURING_CAUSE_TAKEN,
+			"%s does not fit: group %s is full (%u slots free of the kernel and other "
+			"programs); ask for fewer of its countables",
+			countable->name, adreno_get_group(tally->generation, wanted.group)->name,
+			tally->free_slots[wanted.group]);
+		return -ENOSPC;
+	}
+	if (!spare) {
+		source_fail(tally->source, GPURING_CAUSE_TAKEN,
+			    "%s does not fit: clients have added %d countables already; stop one",
+			    countable->name, SOURCE_MAX_COUNTABLES);
+		return -ENOSPC;
+	}
+	tally->counters[spare] = wanted;
+	tally_show(tally, tally->column_count);
+	return (int)spare;
+}
+
+bool tally_follows(const struct tally *tally, const uint64_t *before, const uint64_t *after)
+{
+	bool fell = false;
+
+	for (uint32_t i = 0; i < tally->planned_count; i++)
+		fell |= after[i] < before[i];
+	return !fell;
+}
+
+double tally_add(struct tally *tally, const uint64_t *before, const uint64_t *after,
+		 uint64_t elapsed_ns)
+{
+	double share = 0;
+
+	for (uint32_t i = 0; i < tally->planned_count; i++)
+		tally->counters[tally->columns[i]].total += after[i] - before[i];
+	if (tally->counters[TALLY_BUSY_NS].counted) {
+		uint64_t cycles = after[tally->clock_position] - before[tally->clock_position];
+		uint64_t busy = after[tally->busy_position] - before[tally->busy_position];
+
+		/* The two are read a moment apart. */
+		share = cycles ? (double)MIN(busy, cycles) / (double)cycles : 0;
+		tally->counters[TALLY_BUSY_NS].total += (uint64_t)(share * (double)elapsed_ns);
+	}
+	return share;
+}
+
+void tally_show(const struct tally *tally, uint32_t end)
+{
+	uint64_t *values = tally->source->feeds[GPURING_FEED_COUNTERS].values;
+
+	for (uint32_t column = 0; column < tally->column_count; column++) {
+		const struct tally_counter *counter = &tally->counters[column];
+
+		values[column] = counter->counted && column < end ? counter->total : SOURCE_UNKNOWN;
+	}
+}
+
+void tally_publish(struct tally *tally, uint64_t ts_ns, enum gpuring_cause cause)
+{
+	struct source *source = tally->source;
+
+	/* An empty interval would hide its counts from readers. */
+	tally->published_ns = MAX(ts_ns, tally->published_ns + 1);
+	if (cause)
+		source->sink->publish_gap(source, tally->published_ns, cause);
+	else
+		source->sink->publish(source, tally->published_ns);
+}
