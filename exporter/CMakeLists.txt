@@ -19,3 +19,18 @@ foreach(folder perfetto traced collector)
 		add_subdirectory(${folder})
 	endif()
 endforeach()
+
+add_executable(gpuring-exporter job.c loop.c main.c prometheus/page.c prometheus/prometheus.c
+	prometheus/series.c prometheus/tally.c prometheus/textfile.c)
+target_link_libraries(gpuring-exporter PRIVATE gpuring_outputs)
+install(TARGETS gpuring-exporter)
+
+# Until every folder is there.
+foreach(part perfetto:perfetto_output_open traced:traced_run collector:collector_open)
+	string(REPLACE ":" ";" part ${part})
+	list(GET part 0 folder)
+	list(GET part 1 symbol)
+	if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+		target_link_options(gpuring-exporter PRIVATE LINKER:--defsym=${symbol}=0)
+	endif()
+endforeach()

@@ -1,0 +1,102 @@
+#include "exporter/prometheus/prometheus.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "exporter/job.h"
+#include "exporter/loop.h"
+#include "exporter/prometheus/tally.h"
+#include "exporter/prometheus/textfile.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define DEFAULT_PERIOD_NS (5 * NS_PER_S)
+#define SHORTEST_PERIOD_NS (100 * NS_PER_MS)
+#define RETRY_NS NS_PER_S
+
+struct publisher {
+	struct session_options options;
+	struct session *session; /* NULL until a sampler has answered */
+	struct tally tally;
+	struct textfile file;
+	uint64_t rewrite_ns;
+	bool up;
+};
+
+static int attach(struct publisher *publisher)
+{
+	int error = session_open(&publisher->options, &publisher->session);
+
+	if (!error)
+		session_set_output(publisher->session, &publisher->tally.output);
+	return error == -EAGAIN ? 0 : error;
+}
+
+static int update(struct publisher *publisher)
+{
+	int error = publisher->session ? session_pump(publisher->session) : attach(publisher);
+	bool up = tally_is_up(&publisher->tally, publisher->session);
+	struct page page = { 0 };
+
+	if (publisher->tally.error)
+		log_error("%s", strerror(-publisher->tally.error));
+	if (error || (!publisher->tally.changed && up == publisher->up &&
+		      boottime_ns() < publisher->rewrite_ns))
+		return error;
+	tally_describe(&publisher->tally, publisher->session, &page);
+	textfile_write(&publisher->file, &page, up);
+	publisher->up = up;
+	publisher->rewrite_ns = boottime_ns() + publisher->options.period_ns + TALLY_GRACE_NS;
+	return 0;
+}
+
+static bool wait_for_change(const struct publisher *publisher, const struct loop *loop)
+{
+	if (publisher->session)
+		return loop_wait(loop, session_get_fd(publisher->session), publisher->rewrite_ns);
+	return loop_wait(loop, -1, boottime_ns() + MIN(RETRY_NS, publisher->options.period_ns));
+}
+
+static struct session_options choose_options(const struct config *config)
+{
+	uint32_t without_counters = 1U << GPURING_FEED_DEVICE | 1U << GPURING_FEED_PROCESSES;
+
+	return (struct session_options){
+		.socket = job_text_or(config->socket, NULL),
+		.counters = job_text_or(config->counters, NULL),
+		.feeds = config->counters[0] ? 0 : without_counters,
+		.period_ns = config->period_ns ? config->period_ns : DEFAULT_PERIOD_NS,
+		.needs_inputs = tally_ops.needs_inputs,
+		.patient = true,
+	};
+}
+
+int prometheus_run(const struct job *job)
+{
+	struct publisher publisher = { .options = choose_options(&job->config),
+				       .tally.output.ops = &tally_ops };
+	struct loop loop;
+
+	if (publisher.options.period_ns < SHORTEST_PERIOD_NS) {
+		log_error("--period: --format prometheus rewrites its file each period; give 100ms "
+			  "or "
+			  "more");
+		return -EINVAL;
+	}
+
+	int error = loop_drop_capabilities();
+	if (!error)
+		error = loop_open(&loop, job->duration_ns);
+	if (error)
+		return error;
+	error = textfile_open(&publisher.file,
+			      job_text_or(job->config.output, PROMETHEUS_DEFAULT_PATH), job->force);
+	while (!error && !(error = update(&publisher)) && wait_for_change(&publisher, &loop))
+		continue;
+	tally_ops.close(&publisher.tally.output);
+	session_close(publisher.session);
+	textfile_close(&publisher.file);
+	loop_close(&loop);
+	return error;
+}
