@@ -9,6 +9,7 @@ find_package(Threads REQUIRED)
 
 option(GPURING_MINIMAL "The Android feature set: no json-c, liburing or ncurses" OFF)
 option(GPURING_WERROR "Treat warnings as errors" OFF)
+option(GPURING_SANITIZE "Build under ASan and UBSan, with the fuzzers; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
 	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -29,6 +30,10 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 GPURING_VERSION="${PROJ
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 	-Wundef -Wvla -ffunction-sections -fdata-sections $<$<BOOL:${GPURING_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
+if(GPURING_SANITIZE)
+	add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+	add_link_options(-fsanitize=address,undefined)
+endif()
 
 foreach(folder base catalog ring drivers config sampler exporter trace cli sim examples systemd docs
 	packaging)
