@@ -18,6 +18,7 @@
 #define SOURCE_UNKNOWN UINT64_MAX
 
 struct drm_client;
+struct msm_stream_request;
 struct source;
 
 enum kernel_switch {
@@ -34,6 +35,8 @@ struct source_host {
 	void (*release_switch)(const struct gpu *gpu, enum kernel_switch which);
 	/* Sets MSM_PARAM_SYSPROF to 1 on `fd`, where it lasts until the last close. */
 	int (*set_sysprof)(int fd);
+	/* Runs msm_open_stream(). */
+	int (*open_stream)(int fd, struct msm_stream_request *request);
 	/* Runs drm_clients_scan() with the right to see every process. */
 	int (*scan_clients)(const struct gpu *gpu, struct drm_client *clients, size_t capacity);
 };

@@ -62,30 +62,52 @@ static int ask(const struct keeper_request *request, struct socket_fds *fds)
 	return result;
 }
 
+static int take_fd(int error, const struct socket_fds *fds)
+{
+	if (error)
+		return error;
+	return fds->count ? fds->fds[0] : -EMFILE;
+}
+
 static int open_node(const struct gpu *gpu)
 {
 	struct socket_fds fds = { .count = 0 };
 	int error = ask(&(struct keeper_request){ .task = KEEPER_OPEN_NODE, .gpu = *gpu }, &fds);
 
-	if (error)
-		return error;
-	return fds.count ? fds.fds[0] : -EMFILE;
+	return take_fd(error, &fds);
 }
 
 static int hold_switch(const struct gpu *gpu, enum kernel_switch which)
 {
-	return ask(&(struct keeper_request){ KEEPER_HOLD_SWITCH, which, *gpu }, NULL);
+	return ask(
+		&(struct keeper_request){ .task = KEEPER_HOLD_SWITCH, .which = which, .gpu = *gpu },
+		NULL);
 }
 
 static void release_switch(const struct gpu *gpu, enum kernel_switch which)
 {
-	ask(&(struct keeper_request){ KEEPER_RELEASE_SWITCH, which, *gpu }, NULL);
+	ask(&(struct keeper_request){ .task = KEEPER_RELEASE_SWITCH, .which = which, .gpu = *gpu },
+	    NULL);
 }
 
 static int set_sysprof(int fd)
 {
 	return ask(&(struct keeper_request){ .task = KEEPER_SET_SYSPROF },
 		   &(struct socket_fds){ .fds = { fd }, .count = 1 });
+}
+
+static int open_stream(int fd, struct msm_stream_request *stream)
+{
+	const struct keeper_request request = { .task = KEEPER_OPEN_STREAM, .stream = *stream };
+	struct socket_fds fds = { .fds = { fd }, .count = 1 };
+
+	pthread_mutex_lock(&lock);
+	int error = exchange(&request, &fds);
+	if (error == -E2BIG && socket_receive(channel, stream->counts, sizeof(stream->counts),
+					      NULL) != (ssize_t)sizeof(stream->counts))
+		error = -EPIPE;
+	pthread_mutex_unlock(&lock);
+	return take_fd(error, &fds);
 }
 
 static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
@@ -108,5 +130,6 @@ const struct source_host keeper_host = {
 	.hold_switch = hold_switch,
 	.release_switch = release_switch,
 	.set_sysprof = set_sysprof,
+	.open_stream = open_stream,
 	.scan_clients = scan_clients,
 };

@@ -2,56 +2,44 @@
 
 #include "base/service.h"
 #include "base/socket.h"
-#include "drivers/node.h"
 #include "drivers/usage/clients.h"
 #include "sampler/switches.h"
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <linux/ioctl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #define CAPABILITY(number) (UINT64_C(1) << (number))
-/* For the switches, other users' /proc, and SYSPROF on new and on old kernels. */
+/* For the switches, other users' /proc, and msm counters on new and on old kernels. */
 #define KEPT_CAPABILITIES                                                                          \
 	(CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_DAC_READ_SEARCH) |                          \
 	 CAPABILITY(CAP_SYS_PTRACE) | CAPABILITY(CAP_PERFMON) | CAPABILITY(CAP_SYS_ADMIN))
 
-/* The descriptor comes from a less trusted process, so this must be all that it can get done. */
-static int set_sysprof(int fd)
+static int32_t hand_over(struct socket_fds *fds, int fd)
 {
-	enum {
-		MSM_SET_PARAM = 0x41,
-		MSM_PIPE_3D = 0x10,
-		MSM_PARAM_SYSPROF = 0x0b
-	};
-	struct {
-		uint32_t pipe, param;
-		uint64_t value;
-		uint32_t length, pad;
-	} setting = { .pipe = MSM_PIPE_3D, .param = MSM_PARAM_SYSPROF, .value = 1 };
-
-	if (!node_has_driver(fd, "msm"))
-		return -ENODEV;
-	return node_call(fd, _IOW('d', MSM_SET_PARAM, setting), &setting);
+	fds->fds[0] = fd;
+	fds->count = fd >= 0;
+	return fds->count ? 0 : fd;
 }
 
-static int32_t perform(const struct config *config, const struct keeper_request *request,
+static int32_t perform(const struct config *config, struct keeper_request *request,
 		       struct socket_fds *fds, struct drm_client *clients)
 {
 	int result = -EINVAL;
 
 	if (request->task == KEEPER_SET_SYSPROF && fds->count == 1)
-		result = set_sysprof(fds->fds[0]);
+		result = msm_set_sysprof(fds->fds[0]);
+	if (request->task == KEEPER_OPEN_STREAM && fds->count == 1)
+		result = msm_open_stream(fds->fds[0], &request->stream);
 	socket_fds_close(fds);
 
 	switch (request->task) {
 	case KEEPER_OPEN_NODE:
-		fds->fds[0] = gpu_open_node(&request->gpu);
-		fds->count = fds->fds[0] >= 0;
-		return fds->count ? 0 : fds->fds[0];
+		return hand_over(fds, gpu_open_node(&request->gpu));
+	case KEEPER_OPEN_STREAM:
+		return hand_over(fds, result);
 	case KEEPER_HOLD_SWITCH:
 		return switches_hold(config, &request->gpu, request->which);
 	case KEEPER_RELEASE_SWITCH:
@@ -97,6 +85,9 @@ void keeper_run(int channel, const struct config *config, const char *socket_pat
 		int32_t result = perform(config, &request, &fds, clients);
 		socket_send(channel, &result, sizeof(result), &fds);
 		socket_fds_close(&fds);
+		if (request.task == KEEPER_OPEN_STREAM && result == -E2BIG)
+			socket_send(channel, request.stream.counts, sizeof(request.stream.counts),
+				    NULL);
 		for (int32_t i = 0; request.task == KEEPER_SCAN_CLIENTS && i < result; i++)
 			socket_send(channel, &clients[i], sizeof(clients[i]), NULL);
 	}

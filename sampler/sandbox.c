@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/audit.h>
-#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -96,8 +95,8 @@ static const struct sock_filter rules[] = {
 /* Root without capabilities still owns most files. */
 static int leave_root(void)
 {
-	if (prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) || setgroups(0, NULL) ||
-	    setresgid(NOBODY, NOBODY, NOBODY) || setresuid(NOBODY, NOBODY, NOBODY))
+	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+	    setresuid(NOBODY, NOBODY, NOBODY))
 		return -errno;
 	return 0;
 }
@@ -108,7 +107,7 @@ int sandbox_enter(void)
 	int error = geteuid() == 0 ? leave_root() : 0;
 
 	if (!error)
-		error = service_drop_capabilities(UINT64_C(1) << CAP_PERFMON);
+		error = service_drop_capabilities(0);
 	if (!error && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter, 0, 0))
 		error = -errno;
 	return error;

@@ -1,1 +1,2 @@
-target_sources(gpuring_drivers PRIVATE fields.c msm.c packets.c records.c stream.c submit.c tally.c)
+target_sources(gpuring_drivers PRIVATE fields.c msm.c packets.c privileged.c records.c
+	stream.c submit.c tally.c)

@@ -117,16 +117,6 @@ static inline int msm_get_param(int fd, enum msm_param param, uint64_t *value)
 	return error;
 }
 
-/* The keeper calls this on a descriptor from a less trusted process, so it checks the driver. */
-static inline int msm_set_sysprof(int fd)
-{
-	struct msm_param_request request = { .pipe = MSM_PIPE_3D,
-					     .param = MSM_PARAM_SYSPROF,
-					     .value = 1 };
-
-	return node_has_driver(fd, "msm") ? node_call(fd, MSM_IOCTL_SET_PARAM, &request) : -ENODEV;
-}
-
 /* The GPU's timestamps tick at 19.2 MHz on every generation. */
 static inline uint64_t msm_ticks_to_ns(uint64_t ticks)
 {

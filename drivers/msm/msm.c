@@ -20,29 +20,18 @@ int msm_read_upsets(const struct msm *msm, struct msm_upsets *upsets)
 	return error ? error : msm_get_param(msm->node_fd, MSM_PARAM_FAULTS, &upsets->faults);
 }
 
-/* The driver's version does not reveal the stream; empty requests do, and change nothing. */
-static bool has_stream(const struct msm *msm, int fd)
-{
-	struct msm_perfcntr_config request = { 0 };
-
-	if (node_call(fd, MSM_IOCTL_PERFCNTR_CONFIG, &request) != 0)
-		return false;
-	/* Android gives only the keeper a capability, which serves the submit path. */
-	request.flags = MSM_PERFCNTR_STREAM;
-	return msm->chip.generation == ADRENO_A8XX ||
-	       node_call(fd, MSM_IOCTL_PERFCNTR_CONFIG, &request) != -EPERM ||
-	       msm->source->host->set_sysprof(fd) != 0;
-}
-
+/* The driver's version does not reveal the stream; an empty request does, and changes nothing. */
 static const struct msm_path *choose_path(const struct msm *msm, int fd, struct source_feed *feed)
 {
+	struct msm_perfcntr_config nothing = { 0 };
+
 	if (msm->chip.generation == ADRENO_UNKNOWN) {
 		snprintf(feed->note, sizeof(feed->note),
 			 "%s is of a generation with no counter table; please report its id",
 			 msm->chip.model);
 		return NULL;
 	}
-	if (has_stream(msm, fd))
+	if (node_call(fd, MSM_IOCTL_PERFCNTR_CONFIG, &nothing) == 0)
 		return &msm_stream_path;
 	if (msm->chip.generation == ADRENO_A8XX) {
 		snprintf(feed->note, sizeof(feed->note),

@@ -2,17 +2,15 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "drivers/msm/kernel.h"
 #include "drivers/msm/msm.h"
+#include "drivers/msm/privileged.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The FIFO is one kmalloc() in the kernel. */
-#define MAX_FIFO_SHIFT 20
 #define MIN_FIFO_SHIFT 16
 #define FIFO_SPAN_NS NS_PER_S
 #define ANCHOR_EVERY_NS NS_PER_S
@@ -22,74 +20,41 @@
 #define MAX_SILENCE_NS NS_PER_S
 #define MAX_DRAIN_NS (20 * NS_PER_MS)
 
-struct request {
-	struct msm_perfcntr_config config;
-	struct msm_perfcntr_group groups[ADRENO_MAX_GROUPS];
-};
-
-static void begin_request(struct request *request, uint32_t flags, uint64_t period_ns)
-{
-	*request = (struct request){ .config = { .flags = flags,
-						 .groups = (uintptr_t)request->groups,
-						 .period_ns = period_ns,
-						 .group_stride = sizeof(request->groups[0]) } };
-}
-
-static void add_group(struct request *request, const struct adreno_group *group, uint32_t count,
-		      const uint32_t *selectors)
-{
-	struct msm_perfcntr_group *entry = &request->groups[request->config.group_count++];
-
-	text_copy(entry->name, sizeof(entry->name), group->name);
-	entry->count = count;
-	entry->selectors = (uintptr_t)selectors;
-}
-
 /* Asks for every slot with a FIFO too small to be granted, so the kernel only corrects the counts.
  */
 static void stream_limit_slots(struct msm *msm)
 {
-	static const uint32_t selectors[ADRENO_MAX_SLOTS];
-	uint8_t *free_slots = msm->tally.free_slots;
-	const struct adreno_group *group;
-	struct request request;
+	struct msm_stream_request request = { .period_ns = NS_PER_S,
+					      .generation = msm->chip.generation };
 
-	begin_request(&request, MSM_PERFCNTR_STREAM | MSM_PERFCNTR_UPDATE, NS_PER_S);
-	for (size_t i = 0; (group = adreno_get_group(msm->chip.generation, i)); i++)
-		add_group(&request, group, free_slots[i], selectors);
-	if (node_call(msm->node_fd, MSM_IOCTL_PERFCNTR_CONFIG, &request.config) != -E2BIG)
-		return;
-	for (size_t i = 0; i < request.config.group_count; i++)
-		free_slots[i] = (uint8_t)MIN(request.groups[i].count, free_slots[i]);
+	memcpy(request.counts, msm->tally.free_slots, sizeof(request.counts));
+	if (msm->source->host->open_stream(msm->node_fd, &request) == -E2BIG)
+		memcpy(msm->tally.free_slots, request.counts, sizeof(request.counts));
 }
 
 static int open_stream(struct msm *msm)
 {
 	const struct tally *tally = &msm->tally;
 	uint64_t span_bytes = FIFO_SPAN_NS / msm->period_ns * records_size(tally);
-	uint32_t selectors[TALLY_MAX_COUNTERS];
-	uint32_t *shift;
-	struct request request;
-	int fd;
+	struct msm_stream_request request = { .period_ns = msm->period_ns,
+					      .fifo_shift = MIN_FIFO_SHIFT,
+					      .generation = msm->chip.generation };
 
-	begin_request(&request, MSM_PERFCNTR_STREAM, msm->period_ns);
-	for (uint32_t i = 0; i < tally->planned_count; i++)
-		selectors[i] = tally->counters[tally->columns[i]].selector;
-	/* The kernel overruns a table if it is given an empty group. */
-	for (size_t i = 0, first = 0; i < ADRENO_MAX_GROUPS; first += tally->planned_in_group[i++])
-		if (tally->planned_in_group[i])
-			add_group(&request, adreno_get_group(tally->generation, i),
-				  tally->planned_in_group[i], &selectors[first]);
+	for (uint32_t i = 0; i < tally->planned_count; i++) {
+		const struct tally_counter *counter = &tally->counters[tally->columns[i]];
 
-	shift = &request.config.fifo_shift;
-	for (*shift = MIN_FIFO_SHIFT; *shift < MAX_FIFO_SHIFT && span_bytes >> *shift;)
-		++*shift;
-	while ((fd = node_call(msm->node_fd, MSM_IOCTL_PERFCNTR_CONFIG, &request.config)) ==
-		       -ENOMEM &&
-	       *shift > MIN_FIFO_SHIFT)
-		--*shift;
-	msm->stream.fifo_bytes = (size_t)1 << *shift;
-	return fd;
+		request.selectors[counter->group][request.counts[counter->group]++] =
+			counter->selector;
+	}
+	while (request.fifo_shift < MSM_STREAM_MAX_FIFO_SHIFT && span_bytes >> request.fifo_shift)
+		request.fifo_shift++;
+	for (;; request.fifo_shift--) {
+		int fd = msm->source->host->open_stream(msm->node_fd, &request);
+
+		msm->stream.fifo_bytes = (size_t)1 << request.fifo_shift;
+		if (fd != -ENOMEM || request.fifo_shift == MIN_FIFO_SHIFT)
+			return fd;
+	}
 }
 
 static bool is_asleep(const struct msm_stream *stream)
@@ -243,7 +208,7 @@ static void stream_stop(struct msm *msm)
 
 /* The longest period leaves several records between a GPU's last work and its autosuspend. */
 const struct msm_path msm_stream_path = {
-	.min_period_ns = 100 * NS_PER_US,
+	.min_period_ns = MSM_STREAM_MIN_PERIOD_NS,
 	.max_period_ns = 10 * NS_PER_MS,
 	.limit_slots = stream_limit_slots,
 	.start = stream_start,
