@@ -1,0 +1,237 @@
+#include "exporter/traced/instance.h"
+
+#include "base/array.h"
+#include "base/log.h"
+#include "exporter/traced/ipc.pb.h"
+#include "exporter/traced/request.h"
+#include "exporter/traced/sources.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Longer than a Mali dump can take to time out, and well within traced's own 5 s. */
+#define PATIENCE_NS (2 * NS_PER_S)
+/* traced gives no sign when it frees a chunk. */
+#define FULL_RETRY_NS (10 * NS_PER_MS)
+#define CHUNK_MAX_AGE_NS NS_PER_S
+#define MAX_EVENT_BACKLOG_BYTES ((size_t)1024 * 1024)
+
+/* Ids go round, because traced takes a writer that starts again as one that lost data. */
+static int find_writer_id(struct instance_host *host)
+{
+	for (unsigned tries = 0; tries < CHUNKS_MAX_WRITER_ID; tries++) {
+		const struct instance *user = host->instances;
+
+		host->last_writer_id = host->last_writer_id % CHUNKS_MAX_WRITER_ID + 1;
+		while (user && user->chunks.writer_id != host->last_writer_id)
+			user = user->next;
+		if (!user)
+			return host->last_writer_id;
+	}
+	return -EUSERS;
+}
+
+int instance_open(struct instance_host *host, struct source_config *config)
+{
+	int writer_id = host->memory.pages ? find_writer_id(host) : -EPROTO;
+	struct instance *instance = writer_id > 0 ? malloc(sizeof(*instance)) : NULL;
+
+	if (!instance)
+		return writer_id < 0 ? writer_id : -ENOMEM;
+	*instance = (struct instance){ .host = host,
+				       .next = host->instances,
+				       .config = *config,
+				       .takes_events = strcmp(config->name, SOURCE_EVENTS) == 0,
+				       .starting = true };
+	*config = (struct source_config){ 0 };
+	host->instances = instance;
+	chunk_writer_init(&instance->chunks, &host->memory, (uint16_t)writer_id,
+			  instance->config.target_buffer);
+	port_call(&host->port, METHOD_REGISTER_WRITER, TraceWriter_fields,
+		  &(TraceWriter){ .writer_id = (uint32_t)writer_id,
+				  .has_target_buffer = true,
+				  .target_buffer = instance->config.target_buffer });
+	instance->writer = perfetto_writer_open(&instance->chunks.target);
+	return instance->writer ? 0 : -ENOMEM;
+}
+
+/* The sampler is let go at once, even if traced is slow to take the last packets. */
+static void close_writer(struct instance *instance)
+{
+	if (instance->writer &&
+	    (perfetto_writer_close(instance->writer) || instance->chunks.backlog.failed))
+		log_error("%s: memory ran out, so the trace is incomplete", instance->config.name);
+	instance->writer = NULL;
+	request_close_taps(instance);
+}
+
+void instance_close(struct instance *instance)
+{
+	struct instance **link = &instance->host->instances;
+
+	while (*link != instance)
+		link = &(*link)->next;
+	*link = instance->next;
+	close_writer(instance);
+	gpus_release(instance->gpus);
+	chunk_writer_free(&instance->chunks);
+	source_config_free(&instance->config);
+	free(instance);
+}
+
+static void sync_taps(struct instance *instance)
+{
+	for (struct tap *tap = instance->taps; tap; tap = tap->next)
+		tap_sync(tap);
+	instance->patience_ns = boottime_ns() + PATIENCE_NS;
+}
+
+void instance_flush(struct instance *instance)
+{
+	instance->flushing = true;
+	sync_taps(instance);
+}
+
+void instance_stop(struct instance *instance)
+{
+	instance->stopping = true;
+	sync_taps(instance);
+}
+
+void instance_clear(struct instance *instance)
+{
+	if (instance->writer && !chunk_writer_is_blocked(&instance->chunks))
+		perfetto_writer_restart(instance->writer);
+}
+
+void instance_add_event(struct instance *instance, const struct event *event)
+{
+	if (!instance->takes_events || !instance->writer)
+		return;
+	if (instance->chunks.backlog.bytes < MAX_EVENT_BACKLOG_BYTES)
+		perfetto_writer_event(instance->writer, event);
+	else
+		instance->dropped_events++;
+}
+
+static void report_dropped_events(struct instance *instance, uint64_t now_ns)
+{
+	struct event_argument count = { .name = "count",
+					.type = EVENT_UINT,
+					.as_uint = instance->dropped_events };
+
+	if (!instance->dropped_events)
+		return;
+	perfetto_writer_event(instance->writer, &(struct event){ .kind = EVENT_LOSS,
+								 .ts_ns = now_ns,
+								 .process = "",
+								 .track = "",
+								 .name = "traced-full",
+								 .arguments = &count,
+								 .argument_count = 1 });
+	instance->dropped_events = 0;
+}
+
+static bool needs_taps(const struct instance *instance)
+{
+	return !instance->takes_events && !instance->gpus && !instance->stopping;
+}
+
+/* Returns whether the sampler still owes an answer. */
+static bool pump_taps(struct instance *instance)
+{
+	bool awaiting = needs_taps(instance);
+
+	if (awaiting && instance->host->gpus_are_fresh && instance->host->gpus) {
+		instance->gpus = gpus_hold(instance->host->gpus);
+		instance->patience_ns = boottime_ns() + PATIENCE_NS;
+		request_open_taps(instance);
+		awaiting = false;
+	}
+	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
+		if (tap->ready)
+			tap_pump(tap);
+		request_retry_refused(instance, tap);
+		awaiting |= tap->awaiting;
+	}
+	return awaiting;
+}
+
+static void notify(struct instance *instance, enum method method)
+{
+	port_call(&instance->host->port, method, NotifyInstance_fields,
+		  &(NotifyInstance){ instance->config.instance_id });
+}
+
+/* The sampler has answered, or has had its time: write what a start, flush or stop waited for. */
+static void settle(struct instance *instance)
+{
+	instance->patience_ns = 0;
+	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
+		tap->late = true;
+		if (instance->stopping)
+			tap_finish(tap);
+	}
+	if (instance->starting && !instance->stopping)
+		notify(instance, METHOD_NOTIFY_STARTED);
+	instance->starting = false;
+	if (instance->stopping)
+		close_writer(instance);
+	else if (instance->flushing)
+		perfetto_writer_flush(instance->writer);
+}
+
+static void hand_over(struct instance *instance)
+{
+	struct instance_host *host = instance->host;
+
+	chunk_writer_end_chunk(&instance->chunks);
+	instance->flushing = false;
+	if (!instance->stopping)
+		return;
+	shared_memory_commit(&host->memory, &host->port, 0);
+	port_call(&host->port, METHOD_UNREGISTER_WRITER, TraceWriter_fields,
+		  &(TraceWriter){ .writer_id = instance->chunks.writer_id });
+	notify(instance, METHOD_NOTIFY_STOPPED);
+	instance->stopped = true;
+}
+
+/* A slow source would else keep its packets from a trace that is being written to a file. */
+static void end_old_chunk(struct instance *instance, uint64_t now_ns)
+{
+	if (instance->due_chunk == instance->chunks.chunk_count) {
+		if (now_ns < instance->chunk_due_ns)
+			return;
+		chunk_writer_end_chunk(&instance->chunks);
+	}
+	instance->due_chunk = instance->chunks.chunk_count;
+	instance->chunk_due_ns = now_ns + CHUNK_MAX_AGE_NS;
+}
+
+uint64_t instance_advance(struct instance *instance, uint64_t now_ns)
+{
+	struct chunk_writer *chunks = &instance->chunks;
+
+	chunk_writer_retry(chunks);
+
+	bool awaiting = pump_taps(instance);
+	if (instance->writer && !chunk_writer_is_blocked(chunks)) {
+		report_dropped_events(instance, now_ns);
+		if (!instance->patience_ns && instance->starting)
+			instance->patience_ns = now_ns + PATIENCE_NS;
+		if (!instance->patience_ns)
+			perfetto_writer_refresh(instance->writer, now_ns);
+		else if (!awaiting || now_ns >= instance->patience_ns)
+			settle(instance);
+	}
+	if (chunk_writer_is_blocked(chunks))
+		return now_ns + FULL_RETRY_NS;
+	if (instance->patience_ns && instance->writer)
+		return instance->patience_ns;
+	if (instance->flushing || instance->stopping)
+		hand_over(instance);
+	else
+		end_old_chunk(instance, now_ns);
+	return UINT64_MAX;
+}
