@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "drivers/msm/kernel.h"
 #include "drivers/source.h"
 
 #include <dirent.h>
@@ -18,10 +19,6 @@
 #define DRM_DEVICES_MAX 32
 #define UEVENT_BYTES 1024
 #define ADRENO_DRIVER_FOLDER "/sys/bus/platform/drivers/adreno"
-
-#define MSM_GET_PARAM 0
-#define MSM_PIPE_3D 0x10
-#define MSM_CHIP_ID 3
 
 struct gpu_list {
 	struct gpu *gpus;
@@ -101,27 +98,18 @@ static void name_model(struct gpu *gpu)
 		text_copy(gpu->model, sizeof(gpu->model), gpu->driver);
 }
 
-static bool msm_lacks_gpu(int fd)
-{
-	struct {
-		uint32_t pipe, param;
-		uint64_t value;
-		uint32_t length, pad;
-	} request = { .pipe = MSM_PIPE_3D, .param = MSM_CHIP_ID };
-
-	return drmCommandWriteRead(fd, MSM_GET_PARAM, &request, sizeof(request)) == -ENXIO;
-}
-
 /* Names the driver. False if the node turns out to have no GPU. */
 static bool ask_node(const struct source_host *host, struct gpu *gpu)
 {
 	int fd = host->open_node(gpu);
 	drmVersion *version = fd < 0 ? NULL : drmGetVersion(fd);
 	bool has_gpu = true;
+	uint64_t chip_id;
 
 	if (version) {
 		text_copy(gpu->driver, sizeof(gpu->driver), version->name);
-		has_gpu = strcmp(gpu->driver, "msm") != 0 || !msm_lacks_gpu(fd);
+		has_gpu = strcmp(gpu->driver, "msm") != 0 ||
+			  msm_get_param(fd, MSM_PARAM_CHIP_ID, &chip_id) != -ENXIO;
 	} else if (!read_uevent(gpu, "DRIVER=", gpu->driver, sizeof(gpu->driver))) {
 		strcpy(gpu->driver, "unknown");
 	} else if (text_starts_with(gpu->driver, "msm") || strcmp(gpu->driver, "adreno") == 0) {

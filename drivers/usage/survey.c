@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "drivers/node.h"
 #include "drivers/usage/fields.h"
 #include "drivers/usage/sysfs.h"
 
@@ -19,10 +20,15 @@ static const struct driver_facts {
 	const char *vendor;	 /* whose own driver this is, with no DRM node */
 	const char *mainline;	 /* what replaces that */
 	uint32_t profiling_bit;
+	uint32_t profiling_on; /* what to write to the switch */
 	bool absent_means_idle;
 } known_drivers[] = {
-	{ "panfrost", { "fragment", "vertex_tiler" }, "6.7", .profiling_bit = 1 },
-	{ "panthor", { "panthor" }, "6.13", .profiling_bit = 2 },
+	{ "panfrost",
+	  { "fragment", "vertex_tiler" },
+	  "6.7",
+	  .profiling_bit = 1,
+	  .profiling_on = 1 },
+	{ "panthor", { "panthor" }, "6.13", .profiling_bit = 2, .profiling_on = 3 },
 	{ "msm", { "gpu" }, .first_linux = "6.0" },
 	{ "v3d", .first_linux = "6.8" },
 	{ "amdgpu", { "gfx", "compute", "dma", "dec", "enc", "jpeg" }, .absent_means_idle = true },
@@ -80,7 +86,7 @@ static void learn_from(struct fdinfo *layout, const struct fdinfo *info)
 static int learn_from_own_file(struct fdinfo *layout, const struct source *source)
 {
 	struct fdinfo info;
-	int fd = source->host->open_node(source->gpu);
+	int fd = node_open(source);
 
 	if (fd < 0)
 		return fd;
@@ -134,8 +140,8 @@ void survey_explain_switch(struct source *source, int error)
 		explain(source,
 			"Busy time is unavailable: cannot set the profiling switch (%s). As root: "
 			"echo %u > /sys/dev/char/%d:%d/device/profiling",
-			strerror(-error), 2 * find_facts(gpu->driver)->profiling_bit - 1,
-			GPU_NODE_MAJOR, gpu->render_minor);
+			error == -EPERM ? "the settings forbid it" : strerror(-error),
+			find_facts(gpu->driver)->profiling_on, GPU_NODE_MAJOR, gpu->render_minor);
 	else if (stat_error(debug_path, &status) == -ENOENT)
 		explain(source, "Busy time is unavailable: the driver has no profiling switch. "
 				"It needs Linux 6.10 for panfrost, or 6.13 for panthor.");

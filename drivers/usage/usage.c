@@ -177,7 +177,7 @@ static void hold_switch(struct source *source)
 		return;
 
 	int error = source->host->hold_switch(source->gpu, SWITCH_PROFILING);
-	usage->holds_switch |= !error;
+	usage->holds_switch = true; /* even a failed hold is released */
 	if (error && !survey_kernel_counts(&usage->survey, source->gpu))
 		survey_explain_switch(source, error);
 }

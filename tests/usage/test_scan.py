@@ -1,0 +1,105 @@
+"""Finding clients in the machine's own /proc."""
+
+import itertools
+import os
+import subprocess
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from scanning import UNSEEN, Holder, Scanner
+
+# Another run of these tests may hold stand-in nodes at the same moment.
+client_ids = itertools.count(os.getpid() * 1000)
+LONGEST_REST_S = 0.5
+
+
+@pytest.fixture
+def scanner(tmp_path):
+    with closing(Scanner(tmp_path)) as started:
+        yield started
+
+
+@pytest.fixture
+def start_holder():
+    with ExitStack() as stack:
+        yield lambda *wrapper: stack.enter_context(closing(Holder(*wrapper)))
+
+
+def settle(scanner):
+    """Scan until no search is owed or put off."""
+    for _ in range(3):
+        scanner.scan()
+        time.sleep(LONGEST_REST_S)
+
+
+def test_an_old_process_that_opens_its_node_late_is_found_by_the_next_scan(scanner, start_holder):
+    game, client_id = start_holder(), next(client_ids)
+    placeholder = game.ask("os.open('/dev/null', os.O_RDONLY)")
+    settle(scanner)
+    game.ask(f"os.close({placeholder})")
+    assert game.hold(scanner.node, client_id) == int(placeholder)
+    assert scanner.scan()[client_id] == (game.pid, True)
+
+
+def test_a_container_with_a_node_of_its_own_is_watched_too(scanner, start_holder):
+    container = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /dev && "$@"', "sh"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a mount namespace")
+    game, client_id = start_holder(*container), next(client_ids)
+    game.ask("os.mkdir('/dev/dri'), open('/dev/dri/renderD200', 'wb').write(bytes(128))")
+    settle(scanner)
+    game.hold("/dev/dri/renderD200", client_id)
+    assert scanner.scan()[client_id].pid == int(game.ask("os.getpid()"))
+
+
+def test_the_card_node_counts_but_another_gpu_and_the_sampler_do_not(scanner, start_holder):
+    game = start_holder()
+    on_card, on_other_gpu, own = itertools.islice(client_ids, 3)
+    with open(scanner.node) as held_by_the_parent:
+        os.lseek(held_by_the_parent.fileno(), own, os.SEEK_SET)
+        game.hold(scanner.nodes / "card1", on_card)
+        game.hold(scanner.nodes / "renderD129", on_other_gpu)
+        assert scanner.scan().keys() & {on_card, on_other_gpu, own} == {on_card}
+
+
+def test_a_shared_client_is_the_lowest_pids_until_that_closes_it(scanner, start_holder):
+    parent, client_id = start_holder(), next(client_ids)
+    fd = parent.hold(scanner.node, client_id)
+    settle(scanner)
+    child = int(parent.ask("fork()"))
+    assert scanner.scan()[client_id].pid in (parent.pid, min(parent.pid, child))
+    time.sleep(LONGEST_REST_S)
+    parent.ask(f"os.close({fd})")
+    assert scanner.scan()[client_id].pid == child
+
+
+def test_a_seat_manager_is_not_charged_for_its_compositor(scanner, start_holder):
+    logind, client_id = start_holder(), next(client_ids)
+    logind.hold(scanner.nodes / "card1", client_id)
+    compositor = int(logind.ask("fork()"))
+    logind.ask("open('/proc/self/comm', 'w').write('systemd-logind')")
+    assert scanner.scan()[client_id].pid == compositor
+
+
+def test_a_closed_client_goes_at_once(scanner, start_holder):
+    game, client_id = start_holder(), next(client_ids)
+    fd = game.hold(scanner.node, client_id)
+    assert client_id in scanner.scan()
+    game.ask(f"os.close({fd}), os.open('/dev/null', os.O_RDONLY)")
+    assert client_id not in scanner.scan()
+
+
+def test_clients_past_the_limit_are_marked_as_unseen(scanner, start_holder):
+    first_id = next(client_ids) * 1000
+    start_holder().ask(f"[hold({str(scanner.node)!r}, {first_id} + i) for i in range(300)]")
+    clients = scanner.scan()
+    assert len(clients) == 256
+    assert list(clients.values())[-1].pid == UNSEEN
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
+def test_without_the_right_to_look_the_list_says_that_it_is_incomplete(scanner, start_holder):
+    start_holder().hold(scanner.node, next(client_ids))
+    scanner.ask("nobody")
+    assert [client.pid for client in scanner.scan().values()] == [UNSEEN]
