@@ -1,0 +1,40 @@
+/* Which perf event gives each of a thread's counters on a CPU. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum counter {
+	COUNTER_CYCLES,
+	COUNTER_INSTRUCTIONS,
+	COUNTER_BACKEND_STALLS,
+	COUNTER_CACHE_MISSES,
+	COUNTER_COUNT
+};
+
+extern const char *const counter_names[COUNTER_COUNT];
+
+struct counter_event {
+	uint32_t type;
+	uint64_t config;
+};
+
+/* Fills in COUNTER_COUNT events. */
+typedef void counter_chooser(int cpu, struct counter_event *events);
+
+counter_chooser counters_choose_hardware;
+
+/* The same with another folder of PMUs than the kernel's. */
+void counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events);
+
+/* An event whose records end with the thread and the time on CLOCK_BOOTTIME. */
+struct perf_event_attr counters_describe(struct counter_event event);
+
+/* perf_event_open(), with a negative errno. */
+int counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int leader_fd);
+
+/* Names the counters whose `errors` are not 0, and why they are missing. */
+void counters_explain_missing(char *text, size_t text_bytes, const int *errors);

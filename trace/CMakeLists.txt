@@ -1,0 +1,1 @@
+add_library(gpuring_record STATIC record.c)
