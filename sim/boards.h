@@ -1,0 +1,15 @@
+/* The described boards. */
+#pragma once
+
+#include "sim/model/hardware.h"
+
+#include <stddef.h>
+
+struct board_entry {
+	const char *name;
+	const char *description;
+	struct sim_hardware hardware;
+};
+
+/* The board at `position`, or NULL past the last. */
+const struct board_entry *boards_get(size_t position);
