@@ -13,15 +13,14 @@
 
 #define FIRST_PID_NAMESPACE "pid:[4026531836]"
 
-/* False without the right to inspect processes, under hidepid, and in a container. */
-static bool sees_every_process(void)
+/* False under hidepid and in a container. A kernel can lack pid namespaces. */
+static bool proc_lists_every_process(void)
 {
 	char target[sizeof(FIRST_PID_NAMESPACE) + 1] = "";
 
-	if (readlink("/proc/1/ns/pid", target, sizeof(target) - 1) > 0)
-		return strcmp(target, FIRST_PID_NAMESPACE) == 0;
-	/* A kernel can lack pid namespaces. */
-	return readlink("/proc/1/root", target, sizeof(target)) > 0;
+	return access("/proc/1", F_OK) == 0 &&
+	       (readlink("/proc/self/ns/pid", target, sizeof(target) - 1) < 0 ||
+		strcmp(target, FIRST_PID_NAMESPACE) == 0);
 }
 
 /* These open a compositor's node for it and keep a copy, but never draw. */
@@ -84,7 +83,7 @@ int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t c
 	if (error)
 		return error;
 
-	bool complete = !holders->incomplete && (gpu->simulated || sees_every_process());
+	bool complete = !holders->incomplete && (gpu->simulated || proc_lists_every_process());
 	for (size_t i = 0; i < holders->count; i++) {
 		const struct holder *holder = &holders->items[i];
 		struct drm_client client;

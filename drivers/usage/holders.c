@@ -133,9 +133,9 @@ static bool walk_process(int32_t pid)
 		watch_nodes(path);
 	for (const struct dirent *entry; complete && (entry = readdir(folder));) {
 		int32_t fd = entry_number(entry);
+		int is_node = fd < 0 ? 0 : links_to_node(dirfd(folder), entry->d_name);
 
-		if (fd >= 0 && links_to_node(dirfd(folder), entry->d_name) > 0)
-			complete = add_holder(pid, fd);
+		complete = is_node > 0 ? add_holder(pid, fd) : is_node != -EACCES;
 	}
 	closedir(folder);
 	return complete;
@@ -149,6 +149,14 @@ static uint64_t process_cpu_ns(int32_t pid)
 	if (state.simulated || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
 		return CPU_UNKNOWN;
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static bool exists(int32_t pid)
+{
+	char path[PATH_BYTES];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return access(path, F_OK) == 0;
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -166,7 +174,8 @@ static struct process visit_process(int32_t pid)
 
 	if (before && before->cpu_ns == process.cpu_ns && process.cpu_ns != CPU_UNKNOWN)
 		return *before;
-	process.denied = !walk_process(pid);
+	/* One that has just ended is refused too. Init may be shielded, but it never draws. */
+	process.denied = !walk_process(pid) && pid != 1 && exists(pid);
 	return process;
 }
 
