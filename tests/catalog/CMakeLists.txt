@@ -1,0 +1,2 @@
+add_unit_test(mali_catalog gpuring_catalog)
+add_unit_test(adreno_catalog gpuring_catalog)

@@ -1,0 +1,148 @@
+#include "catalog/mali.h"
+#include "tests/catalog/checks.h"
+
+#include <errno.h>
+
+#define BLOCK_WORDS 64
+#define DUMP_WORDS (MALI_BLOCK_COUNT * BLOCK_WORDS)
+#define PPS_ID_LIMIT 256
+
+static bool counter_at(const struct mali_model *model, uint32_t place, struct mali_counter *counter)
+{
+	return mali_get_counter(model, place / BLOCK_WORDS, place % BLOCK_WORDS, counter);
+}
+
+static bool find(const struct mali_model *model, const char *symbol, struct mali_counter *counter)
+{
+	for (uint32_t place = 0; place < DUMP_WORDS; place++)
+		if (counter_at(model, place, counter) && strcmp(counter->about.symbol, symbol) == 0)
+			return true;
+	return false;
+}
+
+static void product_ids_name_their_models(void **state)
+{
+	static const struct {
+		uint32_t id;
+		const char *name;
+		bool v4_layout;
+	} cases[] = {
+		{ 0x600, "Mali-T600", true },  { 0x720, "Mali-T720", true },
+		{ 0x750, "Mali-T760", false }, { 0x860, "Mali-T860", false },
+		{ 0x6221, "Mali-G72", false }, { 0x7093, "Mali-G31", false },
+		{ 0x7212, "Mali-G52", false }, { 0x7402, "Mali-G52", false },
+		{ 0x9091, "Mali-G57", false }, { 0x9093, "Mali-G57", false },
+		{ 0x9202, "Mali-G78", false }, { 0x9005, "Mali-G78", false },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_string_equal(mali_find_model(cases[i].id)->name, cases[i].name);
+		assert_int_equal(mali_find_model(cases[i].id)->v4_layout, cases[i].v4_layout);
+	}
+	assert_null(mali_find_model(0));
+	assert_null(mali_find_model(0x861));
+	assert_null(mali_find_model(0xa867));
+}
+
+static void counters_have_arms_places_and_pps_producers_ids(void **state)
+{
+	static const struct {
+		uint32_t product_id;
+		const char *symbol;
+		enum mali_block block;
+		uint32_t word, id;
+	} cases[] = {
+		{ 0x7093, "BEATS_WR_LSC_OTHER", MALI_BLOCK_CORE, 63, 140 },
+		{ 0x7093, "BEATS_WR_LSC_WB", MALI_BLOCK_CORE, 61, 142 },
+		{ 0x7212, "GPU_ACTIVE", MALI_BLOCK_JOB_MANAGER, 6, 0 },
+		{ 0x7212, "L2_EXT_READ_BEATS", MALI_BLOCK_L2, 32, 64 },
+		{ 0x7212, "BEATS_WR_LSC_WB", MALI_BLOCK_CORE, 61, 142 },
+		{ 0x9093, "EXEC_INSTR_FMA", MALI_BLOCK_CORE, 27, 108 },
+		{ 0x6221, "TEX_INSTR", MALI_BLOCK_CORE, 35, 114 },
+		{ 0x720, "GPU_ACTIVE", MALI_BLOCK_JOB_MANAGER, 4, 0 },
+		{ 0x720, "FRAG_ACTIVE", MALI_BLOCK_CORE, 4, 31 },
+		{ 0x820, "TILER_ACTIVE", MALI_BLOCK_TILER, 22, 11 },
+		{ 0x860, "L2_EXT_R_BUF_FULL_2", MALI_BLOCK_L2, 60, 38 },
+		{ 0x860, "FRAG_FPK_ACTIVE", MALI_BLOCK_CORE, 11, 47 },
+	};
+	struct mali_counter counter;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_true(find(mali_find_model(cases[i].product_id), cases[i].symbol, &counter));
+		assert_int_equal(counter.block, cases[i].block);
+		assert_int_equal(counter.word, cases[i].word);
+		assert_int_equal(counter.id, cases[i].id);
+	}
+}
+
+static int resolve(void *model, const char *name)
+{
+	static const char *const others[] = { "DT",	   "CORES",   "SLICES",
+					      "BUS_BYTES", "BUSY_NS", "CLOCK_CYCLES" };
+	struct mali_counter counter;
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (strcmp(name, others[i]) == 0)
+			return 0;
+	return find(model, name, &counter) ? 0 : -ENOENT;
+}
+
+static void check_model(const struct mali_model *model, uint32_t pps_id_count)
+{
+	bool taken[ID_LIMIT] = { false };
+	unsigned groups = 0;
+	struct mali_counter counter;
+	struct catalog_metric metric;
+
+	for (uint32_t place = 0; place < DUMP_WORDS; place++) {
+		if (!counter_at(model, place, &counter))
+			continue;
+		check_counter(&counter.about);
+		claim_id(taken, counter.id);
+	}
+	for (uint32_t id = 0; id < PPS_ID_LIMIT; id++)
+		assert_int_equal(taken[id], id < pps_id_count);
+	for (size_t i = 0; mali_get_metric(model, i, &metric); i++) {
+		check_metric(&metric, resolve, (void *)model);
+		claim_id(taken, metric.id);
+		groups |= group_bit(metric.group);
+	}
+	assert_int_equal(groups, ALL_REQUIRED_GROUPS);
+}
+
+static void every_model_is_whole(void **state)
+{
+	/* How many counters pps-producer 25.0.7 has on each model. */
+	static const uint32_t pps_id_counts[] = { 0,   0,   61,	 76,  68,  68,	76,  76,  143,
+						  143, 143, 145, 145, 143, 145, 145, 145, 145 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(pps_id_counts); i++)
+		check_model(mali_get_model(i), pps_id_counts[i]);
+	assert_null(mali_get_model(ARRAY_SIZE(pps_id_counts)));
+}
+
+static void doubtful_meanings_are_marked(void **state)
+{
+	struct mali_counter counter;
+
+	(void)state;
+	assert_true(find(mali_find_model(0x7212), "GPU_ACTIVE", &counter));
+	assert_false(counter.unconfirmed);
+	assert_true(find(mali_find_model(0x600), "GPU_ACTIVE", &counter));
+	assert_true(counter.unconfirmed);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(product_ids_name_their_models),
+		cmocka_unit_test(counters_have_arms_places_and_pps_producers_ids),
+		cmocka_unit_test(every_model_is_whole),
+		cmocka_unit_test(doubtful_meanings_are_marked),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

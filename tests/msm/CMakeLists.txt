@@ -1,0 +1,1 @@
+add_unit_test(msm_records gpuring_drivers)
