@@ -58,10 +58,12 @@ void dump_lay_out(struct dump_layout *layout, const struct mali_model *model,
 	add_block(layout, MALI_BLOCK_TILER, v4 ? V4_TILER : V5_TILER, 0);
 	for (uint32_t slice = 0; slice < layout->slices; slice++)
 		add_block(layout, MALI_BLOCK_L2, (v4 ? V4_L2 : V5_FIRST_L2) + slice, slice);
-	for (uint32_t bit = 0; bit < (v4 ? V4_CORES : core_span); bit++)
-		if (cores >> bit & 1)
-			add_block(layout, MALI_BLOCK_CORE, v4 ? bit : V5_FIRST_L2 + slices + bit,
-				  layout->cores++);
+	for (uint32_t bit = 0; bit < (v4 ? V4_CORES : core_span); bit++) {
+		if (!(cores >> bit & 1))
+			continue;
+		add_block(layout, MALI_BLOCK_CORE, v4 ? bit : V5_FIRST_L2 + slices + bit, bit);
+		layout->cores++;
+	}
 }
 
 void dump_add_column(struct dump_columns *columns, uint32_t word)

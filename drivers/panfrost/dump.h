@@ -19,7 +19,7 @@ struct mali_params {
 struct dump_block {
 	enum mali_block kind;
 	uint32_t offset;       /* in words */
-	uint32_t number;       /* of the core or the slice */
+	uint32_t number;       /* the slice, or the core's bit in shader_present */
 	uint32_t cores_column; /* its first in the cores feed */
 };
 

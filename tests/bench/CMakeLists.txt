@@ -1,0 +1,4 @@
+add_executable(bare_loop bare_loop.c)
+
+add_executable(readers readers.c)
+target_link_libraries(readers PRIVATE gpuring::gpuring)

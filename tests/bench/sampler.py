@@ -1,0 +1,59 @@
+"""The sampler and the library alone: cost by GPU, period and readers, and missed ticks."""
+
+import functools
+
+from harness import Board
+from measure import MS, median
+
+FEW_FIELDS = ["gpu_busy", "ext_read_bw", "GPU_ACTIVE"]
+
+
+def watch_sampler(bench, spec, period_ns, readers=1):
+    with Board(spec) as board:
+        sampler = board.start_sampler()
+        clients = board.start("readers", readers, period_ns, 100 * MS - period_ns, *FEW_FIELDS)
+        clients.wait_for(clients.output_path.read_text, "the readers")
+        return bench.watch(board, sampler)
+
+
+def compare_with_loop(bench, board, period_ns):
+    spec = f"{board},workload=bench"
+    name = f"{board} at {period_ns / 1000:g} us"
+    results = bench.take_turns(loop=functools.partial(bench.watch_bare_loop, spec, period_ns),
+                               sampler=functools.partial(watch_sampler, bench, spec, period_ns))
+    loop, sampler = (median(results[who], "cpu_us_per_sample") for who in results)
+    bench.report(f"{name}: bare loop", loop, "us/sample")
+    bench.report(f"{name}: sampler / bare loop", sampler / loop, "times")
+    if period_ns < MS:
+        loop, sampler = (100 - 100 * median(results[who], "rate_hz") * period_ns / 1e9
+                         for who in results)
+        bench.report(f"{name}: ticks that the bare loop misses", loop, "%")
+        bench.report(f"{name}: ticks that the sampler misses beyond those", sampler - loop, "%",
+                     at_most=0.1)
+
+
+def compare_reader_counts(bench):
+    watch = functools.partial(watch_sampler, bench, "rk3568,workload=bench", MS)
+    results = bench.take_turns(one=lambda: watch(1), many=lambda: watch(64))
+    one, many = (median(results[who], "cpu_us_per_sample") for who in results)
+    bench.report("sampler with 64 readers / with 1, each woken at 10 Hz", many / one, "times",
+                 at_most=1.5)
+
+
+def time_latest(bench):
+    with Board("rk3568,workload=bench") as board:
+        board.start_sampler()
+        call, system_call, fresh = map(float, board.run("readers", "latest", *FEW_FIELDS).stdout.split())
+    bench.report("getppid()", system_call, "ns")
+    bench.report("latest values of 3 fields, in a loop / getppid()", call / system_call, "times",
+                 at_most=1)
+    bench.report("the same with a new record and a cold reader each call", fresh / system_call,
+                 "times")
+
+
+def run(bench):
+    for board in ("rk3568", "gs101"):
+        for period_ns in (10 * MS, MS, MS // 10):
+            compare_with_loop(bench, board, period_ns)
+    compare_reader_counts(bench)
+    time_latest(bench)
