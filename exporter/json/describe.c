@@ -1,20 +1,8 @@
-/* The lines that say what the samples mean. */
+/* The line that says what the samples mean. */
 #include "exporter/json/line.h"
 
-#include "base/clock.h"
 #include "exporter/selection.h"
 #include "exporter/sink.h"
-
-void line_write_header(struct sink *sink)
-{
-	char *out = sink_reserve(sink, LINE_FIXED_BYTES);
-
-	if (!out)
-		return;
-	out = line_put(out, "{\"type\":\"header\",\"format\":1,\"realtime_offset_ns\":");
-	out = json_put_int(out, (int64_t)(clock_ns(CLOCK_REALTIME) - boottime_ns()));
-	sink_commit(sink, line_put(out, "}\n"));
-}
 
 static size_t measure_fields(const struct stream *stream)
 {

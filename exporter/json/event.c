@@ -1,8 +1,16 @@
+/* The lines that an application can also write by itself. */
 #include "exporter/json/line.h"
 
-#include "exporter/sink.h"
+#include "base/clock.h"
 
-static size_t measure_event(const struct event *event)
+char *line_put_header(char *out)
+{
+	out = line_put(out, "{\"type\":\"header\",\"format\":1,\"realtime_offset_ns\":");
+	out = json_put_int(out, (int64_t)(clock_ns(CLOCK_REALTIME) - boottime_ns()));
+	return line_put(out, "}\n");
+}
+
+size_t line_measure_event(const struct event *event)
 {
 	size_t length = strlen(event->process) + strlen(event->track) + strlen(event->name);
 
@@ -31,17 +39,14 @@ static char *put_argument(char *out, const struct event_argument *argument)
 	}
 }
 
-void line_write_event(struct sink *sink, const struct event *event)
+char *line_put_event(char *out, const struct event *event)
 {
 	static const char *const types[] = { [EVENT_SLICE] = "slice",
 					     [EVENT_INSTANT] = "instant",
 					     [EVENT_FRAME] = "frame",
 					     [EVENT_THREAD] = "thread",
 					     [EVENT_LOSS] = "loss" };
-	char *out = sink_reserve(sink, measure_event(event));
 
-	if (!out)
-		return;
 	out = line_put_text(out, "{\"type\":", types[event->kind]);
 	out = line_put_interval(out, event->ts_ns, event->dur_ns);
 	out = json_put_int(line_put(out, ",\"pid\":"), event->pid);
@@ -54,5 +59,5 @@ void line_write_event(struct sink *sink, const struct event *event)
 	char *start = out = line_put(out, ",\"values\":");
 	for (size_t i = 0; i < event->argument_count; i++)
 		out = put_argument(out, &event->arguments[i]);
-	sink_commit(sink, line_put(line_close_list(start, out, "{}"), "}\n"));
+	return line_put(line_close_list(start, out, "{}"), "}\n");
 }

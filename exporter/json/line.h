@@ -37,10 +37,11 @@ static inline char *line_close_list(char *start, char *out, const char brackets[
 	return out;
 }
 
-void line_write_header(struct sink *sink);
+/* These three are in the library gpuring_json, and need no sink. A header fits LINE_FIXED_BYTES. */
+char *line_put_header(char *out);
+size_t line_measure_event(const struct event *event);
+char *line_put_event(char *out, const struct event *event);
 
 /* `streams` has one for each feed of a GPU, NULL for those not recorded. */
 void line_write_gpu(struct sink *sink, const struct gpuring_gpu *gpu,
 		    const struct stream *const streams[GPURING_FEED_COUNT]);
-
-void line_write_event(struct sink *sink, const struct event *event);

@@ -127,7 +127,10 @@ static void write_sample(struct output *output, const struct stream *stream,
 static void write_event(struct output *output, const struct event *event)
 {
 	describe_gpus(json_of(output));
-	line_write_event(output->sink, event);
+
+	char *out = sink_reserve(output->sink, line_measure_event(event));
+	if (out)
+		sink_commit(output->sink, line_put_event(out, event));
 }
 
 static int flush_output(struct output *output)
@@ -169,6 +172,9 @@ struct output *json_output_open(struct sink *sink)
 		return NULL;
 	}
 	json->output = (struct output){ .ops = &ops, .sink = sink };
-	line_write_header(sink);
+
+	char *out = sink_reserve(sink, LINE_FIXED_BYTES);
+	if (out)
+		sink_commit(sink, line_put_header(out));
 	return &json->output;
 }
