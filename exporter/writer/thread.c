@@ -25,14 +25,23 @@ struct thread_writer {
 	int fd;
 };
 
-static ssize_t write_patiently(int fd, const char *data, size_t bytes)
+/* Stops short only at an error, which the next call then returns. */
+static ssize_t write_all(int fd, const char *data, size_t bytes)
 {
-	ssize_t written;
+	size_t done = 0;
 
-	/* Whoever shares standard output may have made it non-blocking. */
-	while ((written = write(fd, data, bytes)) < 0 && (errno == EAGAIN || errno == EINTR))
-		poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-	return written < 0 ? -errno : written;
+	while (done < bytes) {
+		ssize_t written = write(fd, data + done, bytes - done);
+
+		if (written > 0)
+			done += (size_t)written;
+		else if (written < 0 && (errno == EAGAIN || errno == EINTR))
+			/* Whoever shares standard output may have made it non-blocking. */
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		else
+			return done || !written ? (ssize_t)done : -errno;
+	}
+	return (ssize_t)done;
 }
 
 static void *run(void *argument)
@@ -44,7 +53,7 @@ static void *run(void *argument)
 			continue;
 		if (!self->data)
 			return NULL;
-		self->result = write_patiently(self->fd, self->data, self->bytes);
+		self->result = write_all(self->fd, self->data, self->bytes);
 		eventfd_write(self->writer.done_fd, 1);
 	}
 }
