@@ -59,7 +59,9 @@ static void add_sensor(struct heat *heat, const char *folder, const char *name)
 static void take_gpu_zone(struct heat *heat, const struct gpu *gpu, const char *folder,
 			  const char *type)
 {
-	if (strncasecmp(type, "gpu", strlen("gpu")) == 0 && !strstr(gpu->sysfs, "/pci"))
+	bool is_gpus = strncasecmp(type, "gpu", 3) == 0 || strncasecmp(type, "g3d", 3) == 0;
+
+	if (is_gpus && !strstr(gpu->sysfs, "/pci"))
 		add_sensor(heat, folder, type);
 }
 

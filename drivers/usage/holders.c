@@ -30,6 +30,7 @@
 #define SEARCH_REST_MAX_NS (500 * NS_PER_MS)
 #define SWEEP_REST_FACTOR 4000
 #define SWEEP_REST_MIN_NS (2 * NS_PER_S)
+#define SWEEP_REST_MAX_NS (60 * NS_PER_S)
 
 #define HOLDERS_MAX 4096
 #define CPU_UNKNOWN UINT64_MAX
@@ -256,7 +257,8 @@ static int search_and_rest(uint64_t now_ns)
 
 	uint64_t cost_ns = state.simulated ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
 	state.next_search_ns = now_ns + MIN(cost_ns * SEARCH_REST_FACTOR, SEARCH_REST_MAX_NS);
-	state.next_sweep_ns = now_ns + MAX(cost_ns * SWEEP_REST_FACTOR, SWEEP_REST_MIN_NS);
+	state.next_sweep_ns = now_ns + MIN(MAX(cost_ns * SWEEP_REST_FACTOR, SWEEP_REST_MIN_NS),
+					   SWEEP_REST_MAX_NS);
 	if (state.searches_owed)
 		state.searches_owed--;
 	return 0;

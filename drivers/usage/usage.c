@@ -120,18 +120,15 @@ static enum gpuring_cause update_ledger(struct source *source, bool baseline)
 	if (error)
 		return source_fail(source, GPURING_CAUSE_ERROR, "cannot list the GPU's clients: %s",
 				   strerror(-error));
+	load_set_values(&usage->device_fields, source, &usage->ledger.device);
 	return GPURING_CAUSE_NONE;
 }
 
-/* The sensors are read even if only rows are wanted, so that their totals are ready to join. */
-static void set_device_values(struct source *source, bool baseline)
+/* They are read even if only rows are wanted, so that the device feed can join at any time. */
+static void read_sensors(struct source *source, uint64_t interval_ns)
 {
 	struct usage *usage = source->state;
-	uint64_t now_ns = has_clients(source) ? usage->ledger.look_end_ns : boottime_ns();
-	uint64_t interval_ns = baseline ? 0 : now_ns - usage->sampled_ns;
 
-	usage->sampled_ns = now_ns;
-	load_set_values(&usage->device_fields, source, &usage->ledger.device);
 	clocks_sample(&usage->clocks, source, interval_ns);
 	heat_sample(&usage->heat, source, interval_ns);
 }
@@ -160,7 +157,10 @@ static enum gpuring_cause usage_sample(struct source *source)
 
 	if (cause)
 		return cause;
-	set_device_values(source, false);
+
+	uint64_t now_ns = boottime_ns();
+	read_sensors(source, now_ns - usage->sampled_ns);
+	usage->sampled_ns = now_ns;
 	if (usage->publishes_rows)
 		publish_rows(source);
 	ledger_drop_gone(&usage->ledger);
@@ -189,8 +189,10 @@ static enum gpuring_cause usage_configure(struct source *source, uint64_t period
 	bool rows_begin = wants_rows && !usage->publishes_rows;
 
 	(void)period_ns;
-	if (restart)
+	if (restart) {
 		hold_switch(source);
+		read_sensors(source, 0);
+	}
 
 	/* New rows count from this moment, so what came before goes to the device alone. */
 	enum gpuring_cause cause =
@@ -198,7 +200,7 @@ static enum gpuring_cause usage_configure(struct source *source, uint64_t period
 	if (cause)
 		return cause;
 	if (restart)
-		set_device_values(source, true);
+		usage->sampled_ns = boottime_ns();
 	if (rows_begin)
 		ledger_renew_accounts(&usage->ledger);
 	usage->publishes_rows = wants_rows;
