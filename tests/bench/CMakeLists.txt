@@ -2,3 +2,6 @@ add_executable(bare_loop bare_loop.c)
 
 add_executable(readers readers.c)
 target_link_libraries(readers PRIVATE gpuring::gpuring)
+
+add_executable(bare_stream bare_stream.c)
+target_link_libraries(bare_stream PRIVATE gpuring_drivers)
