@@ -56,7 +56,7 @@ struct reply_position {
 	uint64_t period_ns;
 	uint64_t deadline_ns; /* the reader's first */
 	uint32_t slot; /* the baseline (its first row, if it has rows), or the sync's record */
-	uint32_t reserved;
+	uint32_t sync_count; /* how many syncs this answers */
 	uint32_t countable_words[PROTOCOL_MAX_COUNTABLES];
 };
 

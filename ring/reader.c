@@ -1,4 +1,5 @@
 /* A reader's life: attaching, losing the sampler and finding it again. */
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "ring/link.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -192,7 +192,7 @@ static int take_reply(struct gpuring_reader *reader, const struct reply *reply,
 	if (reply->type != REPLY_SYNCED || !reader->syncs_awaited)
 		return reply->type == REPLY_REFUSED && reply->error < 0 ? reply->error : -EPROTO;
 
-	reader->syncs_awaited--;
+	reader->syncs_awaited -= MIN(reply->position.sync_count, reader->syncs_awaited);
 	reader->cursor.stop = reply->position.slot;
 	reader->cursor.stopping = (int32_t)(reply->position.slot - reader->cursor.unread) >= 0;
 	return 0;

@@ -118,12 +118,14 @@ bool subscriber_answer(struct subscriber *subscriber, const struct feeds *feeds,
 		subscriber->state = SUBSCRIBER_ATTACHED;
 		subscriber_plan_wake(subscriber, feeds);
 	}
-	for (; subscriber->state == SUBSCRIBER_ATTACHED && subscriber->syncs_owed;
-	     subscriber->syncs_owed--)
-		send_reply(subscriber->socket,
-			   &(struct reply){ .type = REPLY_SYNCED,
-					    .position.slot = writer->tick_end - 1 },
-			   message, NULL);
+	if (subscriber->state == SUBSCRIBER_ATTACHED && subscriber->syncs_owed) {
+		struct reply synced = { .type = REPLY_SYNCED,
+					.position = { .slot = writer->tick_end - 1,
+						      .sync_count = subscriber->syncs_owed } };
+
+		send_reply(subscriber->socket, &synced, message, NULL);
+		subscriber->syncs_owed = 0;
+	}
 	return false;
 }
 
