@@ -2,9 +2,7 @@
 #include "base/array.h"
 #include "drivers/source.h"
 
-extern const struct source_ops panfrost_source;
-extern const struct source_ops msm_source __attribute__((weak));
-extern const struct source_ops usage_source __attribute__((weak));
+extern const struct source_ops panfrost_source, msm_source, usage_source;
 
 const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed)
 {
@@ -12,7 +10,7 @@ const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed fe
 							    &usage_source };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		if (sources[i] && sources[i]->feeds & 1U << feed &&
+		if (sources[i]->feeds & 1U << feed &&
 		    (!sources[i]->driver || strcmp(sources[i]->driver, gpu->driver) == 0))
 			return sources[i];
 	return NULL;
