@@ -2,7 +2,7 @@
 
 import functools
 
-from harness import Board
+from harness import BUILD, Board, program, wait_for
 from measure import MS, median
 
 FEW_FIELDS = ["gpu_busy", "ext_read_bw", "GPU_ACTIVE"]
@@ -51,7 +51,27 @@ def time_latest(bench):
                  "times")
 
 
+def count_calls(bench, samples=2000):
+    """Under strace, where the model's FIONREAD marks each dump."""
+    with Board("rk3568,workload=bench") as board:
+        log = board.folder / "calls"
+        preload = f"LD_PRELOAD={BUILD}/tests/libshow_allocations.so:{board.env['LD_PRELOAD']}"
+        board.start("strace", "-f", "-o", log, "-E", preload, program("gpuring-sampler"),
+                    "--state-dir", board.state_dir, env={**board.env, "LD_PRELOAD": ""})
+        wait_for(board.is_listening)
+        board.start("readers", 1, MS, 50 * MS, *FEW_FIELDS)
+        board.wait_samples(samples + 200)
+        calls = [line for line in log.read_text().splitlines() if "resumed>" not in line]
+    dumps = [number for number, line in enumerate(calls) if "FIONREAD" in line]
+    steady = calls[dumps[100]:dumps[100 + samples]]
+    assert any("allocation" in line for line in calls), "start-up's allocations should show"
+    bench.report("system calls in the sampler", len(steady) / samples, "a sample", at_most=2.2)
+    bench.report("allocations in the sampler", sum("allocation" in line for line in steady) / samples,
+                 "a sample", at_most=0)
+
+
 def run(bench):
+    count_calls(bench)
     for board in ("rk3568", "gs101"):
         for period_ns in (10 * MS, MS, MS // 10):
             compare_with_loop(bench, board, period_ns)
