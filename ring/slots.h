@@ -18,7 +18,9 @@ static inline uint64_t *slots_at(const struct ring *ring, uint32_t n)
 #if UINTPTR_MAX > UINT32_MAX
 static inline void slots_store(uint64_t *word, uint64_t value)
 {
-	atomic_store_explicit((_Atomic uint64_t *)word, value, memory_order_relaxed);
+	_Atomic uint64_t *whole = (_Atomic uint64_t *)word;
+
+	atomic_store_explicit(whole, value, memory_order_relaxed);
 }
 
 static inline uint64_t slots_load(const uint64_t *word)
