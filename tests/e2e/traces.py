@@ -42,7 +42,7 @@ def parse_scalar(text):
 def decode(data, message="Trace", schema=SCHEMA):
     """Decodes with protoc, which fails on malformed data. Unknown fields go by their numbers."""
     text = subprocess.run(
-        ["protoc", f"--proto_path={schema.parent}", f"--decode={message}", schema.name],
+        ["protoc", f"-I{schema.parent}", f"-I{SCHEMA.parent}", f"--decode={message}", schema.name],
         input=data, capture_output=True, check=True,
     ).stdout.decode()
     open_messages = [Message()]
