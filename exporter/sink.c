@@ -12,7 +12,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -210,11 +209,11 @@ static void drop_written(struct sink *sink)
 	}
 }
 
-static void check_write(struct sink *sink)
+static void check_write(struct sink *sink, int timeout_ms)
 {
 	ssize_t result;
 
-	if (!sink->sending || !sink->writer->poll(sink->writer, &result))
+	if (!sink->sending || !sink->writer->wait(sink->writer, timeout_ms, &result))
 		return;
 	if (result <= 0) {
 		fail(sink, result ? (int)result : -EIO);
@@ -229,23 +228,22 @@ static void check_write(struct sink *sink)
 
 bool sink_drain(struct sink *sink, int timeout_ms)
 {
-	uint64_t deadline_ns = boottime_ns() + (uint64_t)MAX(timeout_ms, 0) * NS_PER_MS;
+	uint64_t deadline_ns =
+		timeout_ms < 0 ? UINT64_MAX : boottime_ns() + (uint64_t)timeout_ms * NS_PER_MS;
 
-	for (check_write(sink); sink->used; check_write(sink)) {
-		if (!sink->sending)
+	do {
+		if (sink->used && !sink->sending)
 			start_write(sink);
-		else if (!poll(&(struct pollfd){ .fd = sink->writer->done_fd, .events = POLLIN }, 1,
-			       timeout_ms < 0 ? -1 : ms_until(deadline_ns)))
-			return false;
-	}
-	return true;
+		check_write(sink, ms_until(deadline_ns));
+	} while (sink->used && boottime_ns() < deadline_ns);
+	return !sink->used;
 }
 
 char *sink_reserve(struct sink *sink, size_t bytes)
 {
 	/* Before the first record after a write, so that the same few pages serve again. */
 	if (sink->used == sink->sending)
-		check_write(sink);
+		check_write(sink, 0);
 	if (bytes > SINK_MAX_RECORD_BYTES || bytes > BUFFER_BYTES - sink->used ||
 	    sink->record_count == MAX_RECORDS) {
 		sink_drain(sink, -1);
@@ -261,13 +259,13 @@ void sink_commit(struct sink *sink, const char *end)
 	sink->backlog->ends[sink->record_count++] = (uint32_t)sink->used;
 }
 
-/* A timer that has not fired is left alone unless it is too late, which saves most of the calls. */
-static void set_timer(struct sink *sink, uint64_t now_ns, bool fired)
+/* Without `anew`, the timer is only ever brought forward. */
+static void set_timer(struct sink *sink, uint64_t now_ns, bool anew)
 {
 	bool waiting = sink->sending && sink->used > sink->sending;
 	uint64_t due_ns = !sink->used ? 0 : now_ns + (waiting ? RETRY_NS : FILE_DELAY_NS);
 
-	if (!fired && (!due_ns || (sink->timer_ns && sink->timer_ns <= due_ns)))
+	if (!anew && (!due_ns || (sink->timer_ns && sink->timer_ns <= due_ns)))
 		return;
 	sink->timer_ns = due_ns;
 	timerfd_settime(sink->timer_fd, TFD_TIMER_ABSTIME,
@@ -279,11 +277,13 @@ int sink_flush(struct sink *sink)
 	uint64_t now_ns = boottime_ns();
 	bool fired = sink->timer_ns && now_ns >= sink->timer_ns;
 
-	check_write(sink);
-	if (sink->used && !sink->sending &&
-	    (fired || !sink->file || sink->used >= FILE_PIECE_BYTES))
+	check_write(sink, 0);
+
+	bool due = sink->used && !sink->sending &&
+		   (fired || !sink->file || sink->used >= FILE_PIECE_BYTES);
+	if (due)
 		start_write(sink);
-	set_timer(sink, now_ns, fired);
+	set_timer(sink, now_ns, fired || due);
 	return sink->error;
 }
 

@@ -29,6 +29,7 @@ static char *put_field(char *out, const struct stream *stream, size_t position)
 
 	out = line_put_text(out, ",{\"name\":", field->name);
 	out = line_put_text(out, ",\"feed\":", selection_feed_name(stream->feed));
+	out = line_put_uint(out, ",\"id\":", field->id);
 	out = line_put_text(out, ",\"kind\":", kinds[field->kind]);
 	out = line_put_text(out, ",\"unit\":", field->unit);
 	out = line_put_text(out, ",\"description\":", field->description);

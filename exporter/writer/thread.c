@@ -22,6 +22,7 @@ struct thread_writer {
 	const char *data; /* NULL ends the thread */
 	size_t bytes;
 	_Atomic ssize_t result;
+	int done_fd;
 	int fd;
 };
 
@@ -54,7 +55,7 @@ static void *run(void *argument)
 		if (!self->data)
 			return NULL;
 		self->result = write_all(self->fd, self->data, self->bytes);
-		eventfd_write(self->writer.done_fd, 1);
+		eventfd_write(self->done_fd, 1);
 	}
 }
 
@@ -67,19 +68,22 @@ static int start_write(struct async_writer *writer, const char *data, size_t byt
 	return sem_post(&self->work) ? -errno : 0;
 }
 
-static bool poll_write(struct async_writer *writer, ssize_t *result)
+static bool await_write(struct async_writer *writer, int timeout_ms, ssize_t *result)
 {
+	struct thread_writer *self = CONTAINER_OF(writer, struct thread_writer, writer);
 	eventfd_t count;
 
-	if (eventfd_read(writer->done_fd, &count))
+	if (timeout_ms)
+		poll(&(struct pollfd){ .fd = self->done_fd, .events = POLLIN }, 1, timeout_ms);
+	if (eventfd_read(self->done_fd, &count))
 		return false;
-	*result = CONTAINER_OF(writer, struct thread_writer, writer)->result;
+	*result = self->result;
 	return true;
 }
 
 static void free_writer(struct thread_writer *self)
 {
-	file_close(&self->writer.done_fd);
+	file_close(&self->done_fd);
 	sem_destroy(&self->work);
 	free(self);
 }
@@ -118,12 +122,12 @@ struct async_writer *thread_writer_open(int fd)
 		return NULL;
 	self->fd = fd;
 	sem_init(&self->work, 0, 0);
-	self->writer = (struct async_writer){ .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-					      .start = start_write,
-					      .poll = poll_write,
+	self->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	self->writer = (struct async_writer){ .start = start_write,
+					      .wait = await_write,
 					      .close = close_writer };
 
-	int error = self->writer.done_fd < 0 ? -errno : start_thread(self);
+	int error = self->done_fd < 0 ? -errno : start_thread(self);
 	if (error) {
 		free_writer(self);
 		errno = -error;

@@ -7,11 +7,10 @@
 #include <sys/types.h>
 
 struct async_writer {
-	int done_fd; /* readable once poll() has a result */
-	/* The data stays put until poll() says that the write is over. */
+	/* The data stays put until wait() says that the write is over. */
 	int (*start)(struct async_writer *writer, const char *data, size_t bytes);
-	/* True once it is over, with write()'s count or a negative errno in `result`. */
-	bool (*poll)(struct async_writer *writer, ssize_t *result);
+	/* True once it is over, with write()'s count or a negative errno. May give up early. */
+	bool (*wait)(struct async_writer *writer, int timeout_ms, ssize_t *result);
 	void (*close)(struct async_writer *writer);
 };
 
