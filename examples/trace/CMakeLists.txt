@@ -1,0 +1,11 @@
+pkg_check_modules(GLES IMPORTED_TARGET egl glesv2)
+if(GLES_FOUND)
+	add_executable(trace-gles gles.c)
+	target_link_libraries(trace-gles PRIVATE gpuring::trace PkgConfig::GLES)
+endif()
+
+pkg_check_modules(VULKAN IMPORTED_TARGET vulkan)
+if(VULKAN_FOUND)
+	add_executable(trace-vulkan vulkan.c vulkan_device.c vulkan_timestamps.c)
+	target_link_libraries(trace-vulkan PRIVATE gpuring::trace PkgConfig::VULKAN)
+endif()

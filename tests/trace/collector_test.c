@@ -1,0 +1,306 @@
+/* Applications that misbehave, each beside one that does not. */
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/socket.h"
+#include "exporter/collector/collector.h"
+#include "ring/slots.h"
+#include "tests/trace/capture.h"
+#include "tests/trace/fake_gpu.h"
+#include "tests/unit.h"
+#include "trace/wire.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GPURING_TRACE_VARIABLE "TEST_TRACEPOINTS"
+GPURING_TRACEPOINT(mark, 0, NULL, (UINT, n));
+
+#define BYSTANDER_MARKS 200
+#define FLOOD_MARKS 2000000
+
+static struct gpuring_trace_queue *queue;
+
+static void emit_stamped(uint64_t first, uint64_t count, uint64_t ticks)
+{
+	struct gpuring_trace_batch *batch;
+	struct fake_commands commands;
+
+	commands.count = 0;
+	gpuring_trace_batch_open(queue, &batch);
+	for (uint64_t n = first; n < first + count; n++)
+		trace_mark(batch, &commands, n);
+	fake_gpu_run(&commands, ticks);
+	gpuring_trace_queue_submit(queue, batch, 0, NULL);
+	gpuring_trace_queue_process(queue);
+	gpuring_trace_batch_close(batch);
+}
+
+static void emit(uint64_t first, uint64_t count)
+{
+	emit_stamped(first, count, boottime_ns());
+}
+
+static pid_t start(void (*application)(void))
+{
+	struct gpuring_trace_queue_options options = fake_gpu_describe();
+	pid_t child = fork();
+
+	if (child)
+		return child;
+	gpuring_trace_queue_open(&options, &queue);
+	application();
+	_exit(0);
+}
+
+static void wait_for(pid_t child)
+{
+	while (waitpid(child, NULL, WNOHANG) == 0)
+		capture_step();
+	capture_drain(true);
+}
+
+static size_t count_marks(pid_t pid)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < MIN(capture.count, CAPTURE_MAX_EVENTS); i++)
+		if (capture.events[i].event.pid == pid)
+			assert_int_equal(captured_number(&capture.events[i], "n"), count++);
+	return count;
+}
+
+static void behave(void)
+{
+	for (uint64_t n = 0; n < BYSTANDER_MARKS; n += 10) {
+		emit(n, 10);
+		usleep(1000);
+	}
+}
+
+/* Returns the offender's pid, having checked that the bystander lost nothing. */
+static pid_t run_beside_bystander(void (*offender)(void))
+{
+	pid_t bystander = start(behave);
+	pid_t child = start(offender);
+
+	wait_for(bystander);
+	wait_for(child);
+	assert_int_equal(capture_count_of(bystander), BYSTANDER_MARKS);
+	return child;
+}
+
+static void crash(void)
+{
+	emit(0, 100);
+	raise(SIGKILL);
+}
+
+static void a_crash_loses_nothing_that_was_written(void **state)
+{
+	(void)state;
+	assert_int_equal(count_marks(run_beside_bystander(crash)), 100);
+	assert_int_equal(capture_lost(NULL), 0);
+}
+
+static void fork_midway(void)
+{
+	emit(0, 10);
+
+	pid_t child = fork();
+	if (!child) {
+		emit(0, 7);
+		return;
+	}
+	emit(10, 10);
+	waitpid(child, NULL, 0);
+	emit(20, 10);
+}
+
+static void a_forked_child_reports_under_its_own_pid(void **state)
+{
+	(void)state;
+	assert_int_equal(count_marks(run_beside_bystander(fork_midway)), 30);
+	assert_int_equal(capture.count, BYSTANDER_MARKS + 30 + 7);
+	assert_int_equal(capture_lost(NULL), 0);
+}
+
+static void flood(void)
+{
+	for (uint64_t n = 0; n < FLOOD_MARKS; n += 1000)
+		emit(n, 1000);
+}
+
+static void a_flood_is_cut_and_every_event_is_accounted_for(void **state)
+{
+	uint64_t start_ns = boottime_ns();
+	uint64_t delivered = capture_count_of(run_beside_bystander(flood));
+	uint64_t elapsed_ms = (boottime_ns() - start_ns) / NS_PER_MS;
+
+	(void)state;
+	assert_int_equal(delivered + capture_lost("ring-overrun") + capture_lost("rate-limit"),
+			 FLOOD_MARKS);
+	/* The stated burst and rate, and a tick's worth for each of the last drains. */
+	assert_in_range(delivered, 1, 32768 + 200 * elapsed_ms + 3 * 10000);
+}
+
+static struct ring find_own_ring(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[256] = "";
+	char *end;
+
+	while (fgets(line, sizeof(line), maps) &&
+	       !(strstr(line, "rw-s") && strstr(line, "gpuring")))
+		continue;
+	fclose(maps);
+
+	struct ring ring = { 0 };
+	sscanf(line, "%p-%p", (void **)&ring.header, (void **)&end);
+	ring.map_bytes = (size_t)(end - (char *)ring.header);
+	return ring;
+}
+
+static void scribble(void)
+{
+	emit(0, 1000);
+
+	struct ring ring = find_own_ring();
+	uint32_t *words = (uint32_t *)ring.header;
+	uint32_t noise = 1;
+
+	for (int round = 0; round < 40; round++) {
+		emit(0, 1000);
+		for (size_t i = 0; i < ring.map_bytes / sizeof(*words); i += 1 + noise % 7) {
+			noise = noise * 1664525 + 1013904223;
+			words[i] = noise >> (noise >> 27);
+		}
+		usleep(3000);
+	}
+}
+
+static void scribbling_over_a_ring_is_counted(void **state)
+{
+	(void)state;
+	run_beside_bystander(scribble);
+	assert_true(capture_lost("malformed") + capture_lost("ring-overrun") > 0);
+}
+
+static void lie_about_time(void)
+{
+	emit_stamped(0, 3, UINT64_C(1) << 63);
+	emit_stamped(0, 2, 1);
+}
+
+static void times_outside_the_recording_are_refused(void **state)
+{
+	(void)state;
+	assert_int_equal(count_marks(run_beside_bystander(lie_about_time)), 0);
+	assert_int_equal(capture_lost("bad-timestamp"), 5);
+}
+
+static void send_ring(int socket, int fd)
+{
+	socket_send(socket, &(char){ WIRE_RING }, 1, &(struct socket_fds){ { fd }, 1 });
+}
+
+static void send_rubbish(void)
+{
+	int socket = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
+	struct wire_thread thread = { .version = WIRE_VERSION };
+	struct ring ring;
+
+	send_ring(socket, memfd_create("unsealed", 0));
+	send_ring(socket, ring_create(&ring, 2, 4, &thread, sizeof(thread)));
+	socket_send(socket, "a long message", 14, NULL);
+}
+
+static void wrong_rings_and_messages_are_refused(void **state)
+{
+	(void)state;
+	run_beside_bystander(send_rubbish);
+	assert_int_equal(capture_lost("malformed"), 3);
+}
+
+static void *emit_in_thread(void *first)
+{
+	emit(*(uint64_t *)first, 1);
+	return NULL;
+}
+
+static void start_many_threads(void)
+{
+	for (uint64_t n = 0; n < 150; n++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, emit_in_thread, &n);
+		pthread_join(thread, NULL);
+	}
+}
+
+static void the_rings_of_ended_threads_make_room_for_new_ones(void **state)
+{
+	(void)state;
+	assert_int_equal(capture_count_of(run_beside_bystander(start_many_threads)), 150);
+	assert_int_equal(capture_lost(NULL), 0);
+}
+
+static void connections_beyond_the_limit_are_refused(void **state)
+{
+	int sockets[130];
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++)
+		sockets[i] = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
+	capture_drain(true);
+	assert_int_equal(capture_lost("too-many-applications"), 2);
+	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++)
+		close(sockets[i]);
+}
+
+static void a_collector_with_nothing_to_do_stops_waking(void **state)
+{
+	(void)state;
+	wait_for(start(behave));
+	while (poll(&(struct pollfd){ capture.source->fd, POLLIN, 0 }, 1, 200))
+		capture_step();
+	assert_int_equal(capture.count, BYSTANDER_MARKS);
+}
+
+static int set_up(void **state)
+{
+	(void)state;
+	capture_open_collector();
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	(void)state;
+	capture_close();
+	return 0;
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_crash_loses_nothing_that_was_written),
+		TEST(a_forked_child_reports_under_its_own_pid),
+		TEST(a_flood_is_cut_and_every_event_is_accounted_for),
+		TEST(scribbling_over_a_ring_is_counted),
+		TEST(times_outside_the_recording_are_refused),
+		TEST(wrong_rings_and_messages_are_refused),
+		TEST(the_rings_of_ended_threads_make_room_for_new_ones),
+		TEST(connections_beyond_the_limit_are_refused),
+		TEST(a_collector_with_nothing_to_do_stops_waking),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+/* What an unmodified program calls in place of its EGL and GL. */
+#include "trace/gl_timer.h"
+#include "trace/preload/contexts.h"
+#include "trace/preload/hooks.h"
+
+typedef uint32_t damage_swap(void *display, void *surface, const int32_t *rectangles,
+			     int32_t count);
+
+EXPORTED uint32_t eglSwapBuffers(void *display, void *surface);
+EXPORTED damage_swap eglSwapBuffersWithDamageEXT, eglSwapBuffersWithDamageKHR;
+EXPORTED uint32_t eglDestroyContext(void *display, void *context);
+EXPORTED uint32_t eglTerminate(void *display);
+EXPORTED gpuring_gl_loader eglGetProcAddress;
+
+struct swap {
+	damage_swap *with_damage; /* NULL for the plain one */
+	void *display;
+	void *surface;
+	const int32_t *rectangles;
+	int32_t count;
+	uint32_t result;
+};
+
+static void call_swap(void *data)
+{
+	struct swap *swap = data;
+
+	swap->result = swap->with_damage ? swap->with_damage(swap->display, swap->surface,
+							     swap->rectangles, swap->count)
+					 : REAL(eglSwapBuffers)(swap->display, swap->surface);
+}
+
+static uint32_t time_swap(struct swap swap)
+{
+	struct gpuring_frames *frames = contexts_borrow_timer(swap.display);
+
+	if (frames) {
+		gpuring_frames_swap(frames, call_swap, &swap);
+		contexts_return_timer(frames);
+	} else {
+		call_swap(&swap);
+	}
+	return swap.result;
+}
+
+uint32_t eglSwapBuffers(void *display, void *surface)
+{
+	return time_swap((struct swap){ .display = display, .surface = surface });
+}
+
+#define DAMAGE_SWAP(name)                                                                          \
+	uint32_t name(void *display, void *surface, const int32_t *rectangles, int32_t count)      \
+	{                                                                                          \
+		return time_swap(                                                                  \
+			(struct swap){ REAL(name), display, surface, rectangles, count, 0 });      \
+	}
+DAMAGE_SWAP(eglSwapBuffersWithDamageEXT)
+DAMAGE_SWAP(eglSwapBuffersWithDamageKHR)
+
+uint32_t eglDestroyContext(void *display, void *context)
+{
+	__typeof__(&eglDestroyContext) destroy = REAL(eglDestroyContext);
+
+	if (context)
+		contexts_forget(display, context);
+	return destroy(display, context);
+}
+
+uint32_t eglTerminate(void *display)
+{
+	__typeof__(&eglTerminate) terminate = REAL(eglTerminate);
+
+	contexts_forget(display, NULL);
+	return terminate(display);
+}
+
+gpuring_gl_function eglGetProcAddress(const char *name)
+{
+	return hooks_substitute(name, REAL(eglGetProcAddress)(name), false);
+}
+
+static void step_aside(uint32_t target)
+{
+	struct gpuring_frames *frames =
+		target == GL_TIME_ELAPSED_EXT ? contexts_borrow_timer(NULL) : NULL;
+
+	if (frames) {
+		gpuring_frames_share(frames);
+		contexts_return_timer(frames);
+	}
+}
+
+#define QUERY_CALL(name, parameters, arguments)                                                    \
+	EXPORTED void name parameters;                                                             \
+	void name parameters                                                                       \
+	{                                                                                          \
+		step_aside(target);                                                                \
+		REAL(name) arguments;                                                              \
+	}
+QUERY_CALL(glBeginQuery, (uint32_t target, uint32_t query), (target, query))
+QUERY_CALL(glBeginQueryEXT, (uint32_t target, uint32_t query), (target, query))
+QUERY_CALL(glGetQueryiv, (uint32_t target, uint32_t key, int *value), (target, key, value))
+QUERY_CALL(glGetQueryivEXT, (uint32_t target, uint32_t key, int *value), (target, key, value))
+
+static bool read_disjoint(uint32_t key, bool *disjoint)
+{
+	struct gpuring_frames *frames =
+		key == GL_GPU_DISJOINT_EXT ? contexts_borrow_timer(NULL) : NULL;
+
+	if (frames) {
+		*disjoint = gpuring_frames_read_disjoint(frames);
+		contexts_return_timer(frames);
+	}
+	return frames != NULL;
+}
+
+#define GET_CALL(name, type)                                                                       \
+	EXPORTED void name(uint32_t key, __typeof__(type) *value);                                 \
+	void name(uint32_t key, __typeof__(type) *value)                                           \
+	{                                                                                          \
+		bool disjoint;                                                                     \
+		if (read_disjoint(key, &disjoint))                                                 \
+			*value = disjoint;                                                         \
+		else                                                                               \
+			REAL(name)(key, value);                                                    \
+	}
+GET_CALL(glGetIntegerv, int32_t)
+GET_CALL(glGetInteger64v, int64_t)
+GET_CALL(glGetInteger64vEXT, int64_t)
+GET_CALL(glGetBooleanv, uint8_t)
+GET_CALL(glGetFloatv, float)
+
+#define HOOK_REPLACEMENT(name) (gpuring_gl_function)(name),
+const gpuring_gl_function hook_replacements[] = { HOOKS(HOOK_REPLACEMENT) };

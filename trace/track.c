@@ -1,0 +1,111 @@
+#include "trace/track.h"
+
+#include "base/array.h"
+#include "trace/process.h"
+
+#include <stdlib.h>
+
+void track_set_name(struct track *track, const char *name)
+{
+	track->name.data = track->name_words;
+	track->name.words = record_put_text(track->name_words, name, sizeof(track->name_words));
+}
+
+static struct record_group group_of(const struct passage *passage)
+{
+	return (struct record_group){
+		{ passage->tracepoint->names, passage->tracepoint->names_words }, passage->values
+	};
+}
+
+static void remove_open(struct track *track, size_t position)
+{
+	if (track->open[position].own_values)
+		free(track->open[position].own_values);
+	for (track->depth--; position < track->depth; position++)
+		track->open[position] = track->open[position + 1];
+}
+
+static void begin_slice(struct track *track, const struct passage *begin)
+{
+	if (track->depth == TRACK_MAX_DEPTH) {
+		remove_open(track, 0);
+		track->unpaired++;
+	}
+	track->open[track->depth++] = (struct open_slice){ *begin, NULL };
+}
+
+static void emit_slice(const struct track *track, const struct passage *begin,
+		       const struct passage *end)
+{
+	/* The top of the pipe can reach an end before the end of the pipe reaches its begin. */
+	uint64_t end_ns = MAX(begin->ts_ns, end->ts_ns);
+	gpuring_trace_formatter *formatter = end->tracepoint->formatter;
+	static const struct record_group no_group;
+
+	process_emit(&(struct record){
+		.head = { end_ns, end_ns - begin->ts_ns, begin->submission_id, EVENT_SLICE },
+		.track = track->name,
+		.groups = { group_of(begin), end->values.words ? group_of(end) : no_group },
+		.formatter = formatter ? formatter : begin->tracepoint->formatter,
+	});
+}
+
+static void end_slice(struct track *track, const struct passage *end)
+{
+	for (size_t i = track->depth; i-- > 0;) {
+		const struct passage *begin = &track->open[i].begin;
+
+		if (begin->tracepoint != end->tracepoint->begin)
+			continue;
+		if (begin->ts_ns && end->ts_ns)
+			emit_slice(track, begin, end);
+		remove_open(track, i);
+		return;
+	}
+	track->unpaired++;
+}
+
+void track_add(struct track *track, const struct passage *passage)
+{
+	if (passage->tracepoint->begin)
+		end_slice(track, passage);
+	else if (passage->tracepoint->flags & GPURING_BEGINS_)
+		begin_slice(track, passage);
+	else if (passage->ts_ns)
+		process_emit(&(struct record){
+			.head = { passage->ts_ns, 0, passage->submission_id, EVENT_INSTANT },
+			.track = track->name,
+			.groups = { group_of(passage) },
+			.formatter = passage->tracepoint->formatter,
+		});
+}
+
+void track_end_submission(struct track *track)
+{
+	for (size_t i = track->depth; i-- > 0;) {
+		struct open_slice *slice = &track->open[i];
+		size_t bytes = slice->begin.values.words * sizeof(uint64_t);
+
+		if (slice->own_values || !bytes)
+			continue;
+		slice->own_values = malloc(bytes);
+		if (slice->own_values) {
+			slice->begin.values.data =
+				memcpy(slice->own_values, slice->begin.values.data, bytes);
+		} else {
+			remove_open(track, i);
+		}
+	}
+	process_emit_loss(track->name, LOSS("unpaired"), track->unpaired);
+	track->unpaired = 0;
+}
+
+size_t track_clear(struct track *track)
+{
+	size_t count = track->depth;
+
+	while (track->depth)
+		remove_open(track, track->depth - 1);
+	return count;
+}

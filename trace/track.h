@@ -1,0 +1,35 @@
+/* Turns one queue's tracepoints, in the order they ran, into instants and slices. */
+#pragma once
+
+#include "trace/record.h"
+
+#define TRACK_MAX_DEPTH 64
+
+/* A tracepoint that the GPU has passed. */
+struct passage {
+	const struct gpuring_tracepoint *tracepoint;
+	struct record_piece values;
+	uint64_t ts_ns; /* 0 if unknown: it then only takes its partner with it */
+	uint32_t submission_id;
+};
+
+struct track {
+	uint64_t name_words[RECORD_WORDS(GPURING_TRACE_NAME_BYTES)];
+	struct record_piece name;
+	struct open_slice {
+		struct passage begin;
+		void *own_values;
+	} open[TRACK_MAX_DEPTH];
+	size_t depth;
+	uint64_t unpaired;
+};
+
+void track_set_name(struct track *track, const char *name);
+
+/* The values must last until track_end_submission(). */
+void track_add(struct track *track, const struct passage *passage);
+
+void track_end_submission(struct track *track);
+
+/* Forgets the open slices, and returns how many there were. */
+size_t track_clear(struct track *track);
