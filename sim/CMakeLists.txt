@@ -1,7 +1,8 @@
 include(CheckSymbolExists)
 
-set(model_sources model/drm.c model/fdinfo.c model/live.c model/panfrost.c model/state.c
-	model/timeline.c)
+set(model_sources model/adreno.c model/drm.c model/fdinfo.c model/live.c model/msm.c
+	model/msm_configure.c model/msm_packets.c model/msm_stream.c model/msm_submit.c
+	model/panfrost.c model/state.c model/timeline.c)
 # A dump's loops should cost a benchmark as little as they can.
 set_source_files_properties(model/panfrost.c PROPERTIES COMPILE_OPTIONS -O3)
 
@@ -20,7 +21,7 @@ set_target_properties(gpuring-sim PROPERTIES
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpuring)
 install(TARGETS gpuring-sim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuring)
 
-add_library(gpuring_sim_board STATIC ${model_sources} board.c boards.c mali_rates.c procfs.c
+add_library(gpuring_sim_board STATIC ${model_sources} adreno_rates.c board.c boards.c mali_rates.c procfs.c
 	rates.c settings.c sysfs.c tree.c workloads.c)
 file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(gpuring_sim_board PRIVATE

@@ -20,6 +20,8 @@
 #define FOLDER_MODE 0755
 #define FIRST_RENDER_MINOR 128
 #define AUTOSUSPEND_NS (50 * NS_PER_MS)
+#define ADRENO_AUTOSUSPEND_NS (66 * NS_PER_MS)
+#define A5XX_AUTOSUSPEND_NS (250 * NS_PER_MS)
 #define WALK_FDS 16
 
 static const struct board_entry *find_board(const char *name, size_t length)
@@ -99,6 +101,29 @@ static void number_nodes(struct sim_state *state)
 	}
 }
 
+/* The model is not linked with the catalog, so it gets its own copy of the groups. */
+static void describe_adreno(struct sim_gpu *gpu)
+{
+	struct adreno_chip chip = adreno_identify(gpu->hardware.chip_id);
+	struct adreno *adreno = &gpu->adreno;
+	const struct adreno_group *group;
+
+	adreno->generation = chip.generation;
+	adreno->collapses = chip.collapses && gpu->hardware.kernel >= LINUX(7, 2);
+	gpu->timeline.autosuspend_ns =
+		chip.generation == ADRENO_A5XX ? A5XX_AUTOSUSPEND_NS : ADRENO_AUTOSUSPEND_NS;
+	while ((group = adreno_get_group(chip.generation, adreno->group_count))) {
+		struct counter_group *copy = &adreno->groups[adreno->group_count++];
+
+		*copy = (struct counter_group){ .slot_count = group->slot_count,
+						.kernel_slots = group->reserved_slots,
+						.select_register = group->select_register,
+						.counter_register = group->counter_register };
+		memcpy(copy->name, group->name, sizeof(group->name));
+	}
+	adreno_init(gpu);
+}
+
 static int start_gpu(struct setup *setup)
 {
 	struct sim_gpu *gpu = setup->gpu;
@@ -113,10 +138,15 @@ static int start_gpu(struct setup *setup)
 	timeline_play(timeline, FRAMES_FOREVER);
 	workload_apply(setup->workload, gpu);
 	sim_apply_controls(gpu);
-	if (gpu->hardware.driver != SIM_PANFROST)
-		return 0;
-	panfrost_init(gpu);
-	return mali_set_rates(gpu, setup->workload);
+	if (gpu->hardware.driver == SIM_PANFROST) {
+		panfrost_init(gpu);
+		return mali_set_rates(gpu, setup->workload);
+	}
+	if (gpu->hardware.driver == SIM_MSM) {
+		describe_adreno(gpu);
+		return adreno_set_rates(gpu, setup->workload);
+	}
+	return 0;
 }
 
 static int describe_binding(const struct sim_board *board, uint32_t index)
@@ -132,7 +162,8 @@ static int describe_binding(const struct sim_board *board, uint32_t index)
 
 static int set_up_gpu(struct sim_board *board, uint32_t index, const char *settings)
 {
-	struct setup setup = { board, &board->state->gpus[index], workloads_get(0), true };
+	struct setup setup = { board, &board->state->gpus[index], workloads_get(0),
+			       .clients = true };
 	struct tree tree = { .folder_fd = board->folder_fd };
 	int error = settings_apply(&setup, settings, SETTINGS_DESIGN);
 

@@ -25,9 +25,6 @@ static const struct rate_rule rules[] = {
 	{ "TRIPIPE_ACTIVE", "EXEC_CORE_ACTIVE" },
 	{ "EXEC_ACTIVE", "0.98 * EXEC_CORE_ACTIVE" },
 
-	/* The busier a unit, the more cycles each fragment takes. */
-	{ "cost",
-	  "1.5 + 9 * max(arithmetic, texturing, memory) * max(arithmetic, texturing, memory)" },
 	{ "FRAG_THREADS", "FRAG_ACTIVE / cost" },
 	{ "FRAG_WARPS", "FRAG_THREADS / warp" },
 	{ "JS0_TASKS", "FRAG_THREADS / overdraw / task_pixels" },

@@ -29,6 +29,9 @@ void rates_init(struct rates *rates, const struct workload *workload)
 	/* Vertex shaders are alike in every workload. */
 	static const double vertex_arithmetic = 0.42;
 	static const double vertex_memory_share = 0.6;
+	static const double cheapest_cycles = 1.5;
+	static const double costliest_cycles = 9;
+	double peak = MAX(workload->memory, MAX(workload->arithmetic, workload->texturing));
 
 	rates->count = 0;
 	add(rates, "vertex", 1, 0);
@@ -36,6 +39,8 @@ void rates_init(struct rates *rates, const struct workload *workload)
 	add(rates, "arithmetic", vertex_arithmetic, workload->arithmetic);
 	add(rates, "texturing", 0, workload->texturing);
 	add(rates, "memory", workload->memory * vertex_memory_share, workload->memory);
+	/* The busier the busiest unit, the more cycles a fragment takes. */
+	rates_define(rates, "cost", cheapest_cycles + costliest_cycles * peak * peak);
 	rates_define(rates, "overdraw", workload->overdraw);
 	rates_define(rates, "geometry", workload->geometry);
 }

@@ -31,3 +31,4 @@ double rates_get(const struct rates *rates, const char *name, enum stage stage, 
 uint32_t rates_noise_floor(uint32_t position);
 
 int mali_set_rates(struct sim_gpu *gpu, const struct workload *workload);
+int adreno_set_rates(struct sim_gpu *gpu, const struct workload *workload);

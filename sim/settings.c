@@ -41,6 +41,7 @@ struct setting {
 	}
 
 static const uint32_t kernels[] = { LINUX(6, 1), LINUX(6, 12), LINUX(7, 2) };
+static const char *const groups[] = { NULL, "CP", "PC", "SP", "TP", "TSE", "UCHE" };
 static const int32_t errors[] = { 0,	  EINTR,  ETIMEDOUT, EAGAIN, EIO,
 				  EFAULT, ENOMEM, EBUSY,     EPERM,  EINVAL };
 
@@ -66,6 +67,35 @@ static void reset(struct sim_gpu *gpu)
 {
 	if (gpu->hardware.driver == SIM_PANFROST)
 		panfrost_reset(gpu);
+	if (gpu->hardware.driver == SIM_MSM)
+		adreno_reset(gpu);
+}
+
+static void suspend_system(struct setup *setup, uint64_t ns)
+{
+	struct sim_state *state = setup->board->state;
+
+	state->slept_ns += ns;
+	for (struct sim_gpu *gpu = state->gpus; gpu < state->gpus + state->gpu_count; gpu++) {
+		bool was_powered = gpu->timeline.powered;
+
+		timeline_power_down(&gpu->timeline);
+		if (gpu->hardware.driver == SIM_MSM)
+			adreno_forget(gpu);
+		else
+			reset(gpu);
+		if (was_powered)
+			timeline_wake(&gpu->timeline);
+	}
+}
+
+static void reserve_slots(const struct setup *setup, uint32_t count)
+{
+	struct adreno *adreno = &setup->gpu->adreno;
+
+	for (uint32_t i = 0; i < adreno->group_count; i++)
+		if (!setup->group || strcmp(setup->group, adreno->groups[i].name) == 0)
+			adreno->groups[i].foreign_slots = count;
 }
 
 static void bind_driver(struct setup *setup, bool bound)
@@ -99,8 +129,8 @@ SETTER(fail, gpu->sample_failure = fail_once(value))
 SETTER(fail_start, gpu->start_failure = fail_once(value))
 SETTER(times, repeat_failures(gpu, value))
 SETTER(timeout, gpu->timeout_ns = value)
-SETTER(reset, gpu->resets += value; if (value) reset(gpu))
-SETTER(suspend, setup->board->state->slept_ns += value; reset(gpu))
+SETTER(reset, if (value) reset(gpu))
+SETTER(suspend, suspend_system(setup, value))
 SETTER(unstable_ioctls, setup->board->state->unstable_ioctls = value)
 SETTER(after_reset, gpu->panfrost.reset_mode = (enum reset_mode)value)
 SETTER(fault_interrupt, gpu->panfrost.interrupts_masked = value)
@@ -108,12 +138,19 @@ SETTER(overflow, gpu->panfrost.wraps = value)
 SETTER(saturate, gpu->panfrost.saturate_next = value)
 SETTER(restart, gpu->panfrost.restart_next = value)
 SETTER(dump_time, gpu->panfrost.dump_ns = value)
+SETTER(chip_id, gpu->hardware.chip_id = value; gpu->hardware.gpu_id = 0)
+SETTER(firmware, gpu->adreno.no_firmware = !value)
+SETTER(capabilities, gpu->adreno.checks_capabilities = value)
+SETTER(lose_job, gpu->adreno.lose_next_job = value)
+SETTER(group, setup->group = groups[value])
+SETTER(reserve, reserve_slots(setup, (uint32_t)value))
 
 #define CHOICE(name, list) .key = #name, .apply = set_##name, .type = VALUE_CHOICE, .choices = list
 #define NUMBER(name, from, to)                                                                     \
 	.key = #name, .apply = set_##name, .type = VALUE_NUMBER, .lowest = (from), .highest = (to)
 #define DURATION(name) .key = #name, .apply = set_##name, .type = VALUE_DURATION
 #define MALI .drivers = 1U << SIM_PANFROST
+#define ADRENO .drivers = 1U << SIM_MSM
 
 static const struct setting table[] = {
 	{ "workload", set_workload, VALUE_WORKLOAD, .design = true },
@@ -147,6 +184,12 @@ static const struct setting table[] = {
 	{ CHOICE(restart, ON_OFF), MALI },
 	{ CHOICE(junk, ON_OFF), MALI },
 	{ DURATION(dump_time), MALI },
+	{ NUMBER(chip_id, 1, (UINT64_C(1) << 48) - 1), ADRENO, .design = true },
+	{ CHOICE(firmware, ON_OFF), ADRENO },
+	{ CHOICE(capabilities, ON_OFF), ADRENO },
+	{ CHOICE(lose_job, ON_OFF), ADRENO },
+	{ CHOICE(group, "all|CP|PC|SP|TP|TSE|UCHE"), ADRENO },
+	{ NUMBER(reserve, 0, ADRENO_MAX_SLOTS), ADRENO },
 };
 
 static int parse_choice(const struct setting *setting, const char *text, uint64_t *value)

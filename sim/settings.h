@@ -9,6 +9,7 @@ struct setup {
 	struct sim_gpu *gpu;
 	const struct workload *workload;
 	bool clients;
+	const char *group; /* what `reserve` applies to; NULL for all */
 };
 
 enum settings_pass {

@@ -39,6 +39,8 @@ static void release(struct sim_board *board, struct sim_file *file)
 		return;
 	if (gpu->hardware.driver == SIM_PANFROST)
 		panfrost_close(gpu, file);
+	if (gpu->hardware.driver == SIM_MSM)
+		msm_close(gpu, file);
 }
 
 void sim_drm_reap(struct sim_board *board)
@@ -46,7 +48,7 @@ void sim_drm_reap(struct sim_board *board)
 	struct sim_state *state = board->state;
 
 	for (uint32_t i = 0; i < state->gpu_count; i++)
-		sim_advance(&state->gpus[i]);
+		sim_advance(board, &state->gpus[i]);
 	for (struct sim_file *file = state->files; file < state->files + SIM_FILE_MAX; file++) {
 		struct flock lock = slot_lock(F_WRLCK, file->slot);
 
@@ -188,9 +190,11 @@ static int dispatch(struct sim_board *board, struct sim_file *file, uint32_t num
 		return -ENODEV;
 	if (number == NUMBER_VERSION)
 		return give_version(&gpu->hardware, display, argument);
-	sim_advance(gpu);
+	sim_advance(board, gpu);
 	if (!display && gpu->hardware.driver == SIM_PANFROST)
 		return panfrost_ioctl(board, file, number, argument);
+	if (!display && gpu->hardware.driver == SIM_MSM)
+		return msm_ioctl(board, file, number, argument);
 	return -EINVAL;
 }
 

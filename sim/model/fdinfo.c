@@ -8,7 +8,6 @@
 #define PANTHOR_PROFILE_TIME 2
 #define PANTHOR_OWN_KIB 16480
 #define KIB_PER_MIB 1024
-#define IS_A5XX(chip_id) (((chip_id) >> 24 & 0xff) == 5)
 
 struct engine_use {
 	uint64_t ns;
@@ -104,7 +103,7 @@ static void print_msm(struct live_text *out, const struct sim_gpu *gpu,
 {
 	struct engine_use use = { 0, 0 };
 
-	if (!IS_A5XX(gpu->hardware.chip_id))
+	if (gpu->adreno.generation != ADRENO_A5XX)
 		use = whole_use(gpu, client);
 	print_time(out, "gpu", use);
 	print_cycles(out, "gpu", use);

@@ -76,7 +76,7 @@ static int print_file(struct sim_board *board, const struct live_file *file, str
 		sim_drm_reap(board);
 		live_print(out, "%" PRIu64 "\n", gpu->timeline.powered_ns / NS_PER_MS);
 	} else if (is(file, "fdinfo")) {
-		sim_advance(gpu);
+		sim_advance(board, gpu);
 		fdinfo_print(out, gpu, &file->client);
 	} else if (!gpu->bound) {
 		return -ENODEV;
@@ -116,7 +116,7 @@ static int parse_bool(const char *text)
 	return strchr("YyTt1", *text) != NULL;
 }
 
-static int write_profiling(struct sim_gpu *gpu, const char *text)
+static int write_profiling(struct sim_board *board, struct sim_gpu *gpu, const char *text)
 {
 	int value = parse_bool(text);
 
@@ -128,7 +128,7 @@ static int write_profiling(struct sim_gpu *gpu, const char *text)
 	}
 	if (value < 0 || !gpu->bound)
 		return gpu->bound ? value : -ENODEV;
-	sim_advance(gpu);
+	sim_advance(board, gpu);
 	gpu->profiling = (uint32_t)value;
 	gpu->profiling_writes++;
 	sim_apply_controls(gpu);
@@ -158,7 +158,7 @@ int live_write(struct sim_board *board, const char *line, const char *text)
 	if (is(&file, "unstable_ioctls"))
 		error = write_switch(board->state, text);
 	else
-		error = is(&file, "profiling") ? write_profiling(file.gpu, text) : -EIO;
+		error = is(&file, "profiling") ? write_profiling(board, file.gpu, text) : -EIO;
 	sim_unlock(board);
 	return error;
 }

@@ -60,18 +60,18 @@ static int map_state(struct sim_board *board, bool create)
 				       O_RDWR | (create ? O_CREAT | O_EXCL : 0));
 	if (board->state_fd < 0)
 		return board->state_fd;
-	if (create && (ftruncate(board->state_fd, sizeof(struct sim_state)) < 0 ||
+	if (create && (ftruncate(board->state_fd, SIM_STATE_FILE_BYTES) < 0 ||
 		       fchmod(board->state_fd, 0644) < 0))
 		return -errno;
-	if (fstat(board->state_fd, &status) < 0 || status.st_size != sizeof(struct sim_state))
+	if (fstat(board->state_fd, &status) < 0 || status.st_size != SIM_STATE_FILE_BYTES)
 		return -EPROTO;
 
-	struct sim_state *state =
-		mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED, board->state_fd, 0);
+	struct sim_state *state = mmap(NULL, SIM_STATE_FILE_BYTES, PROT_READ | PROT_WRITE,
+				       MAP_SHARED, board->state_fd, 0);
 	if (state == MAP_FAILED)
 		return -errno;
 	/* The file is mostly holes, which reading ahead would charge to the process's memory. */
-	madvise(state, sizeof(*state), MADV_RANDOM);
+	madvise(state, SIM_STATE_FILE_BYTES, MADV_RANDOM);
 	if (create)
 		init_state(state);
 	board->state = state;
@@ -92,7 +92,7 @@ int sim_attach(struct sim_board *board, const char *folder, bool create)
 void sim_detach(struct sim_board *board)
 {
 	if (board->state)
-		munmap(board->state, sizeof(*board->state));
+		munmap(board->state, SIM_STATE_FILE_BYTES);
 	if (board->state_fd >= 0)
 		close(board->state_fd);
 	if (board->folder_fd >= 0)
@@ -132,10 +132,14 @@ void sim_violation(struct sim_board *board, const char *format, ...)
 	va_end(arguments);
 }
 
-void sim_advance(struct sim_gpu *gpu)
+void sim_advance(struct sim_board *board, struct sim_gpu *gpu)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
+	if (gpu->hardware.driver == SIM_MSM) {
+		msm_advance(board, gpu, now_ns);
+		return;
+	}
 	/* Resuming resets a Mali, which unmasks its interrupts. */
 	while (timeline_run(&gpu->timeline, now_ns))
 		gpu->panfrost.interrupts_masked = false;

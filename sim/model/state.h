@@ -1,21 +1,26 @@
 /* A board's state: one file that every process on the board maps. It holds no pointer. */
 #pragma once
 
+#include "sim/model/adreno.h"
 #include "sim/model/hardware.h"
 #include "sim/model/panfrost.h"
 #include "sim/model/timeline.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 #define SIM_STATE_FILE "state"
 #define SIM_GPU_MAX 4
 #define SIM_FILE_MAX 64
-#define SIM_COUNTER_MAX MALI_DUMP_MAX_WORDS
+#define SIM_COUNTER_MAX (ADRENO_MAX_GROUPS * ADRENO_SELECTORS)
 #define SIM_NOISE_WORDS 1024
+#define SIM_NOISE_RUN MALI_BLOCK_WORDS /* can be read from any starting word */
 #define SIM_TEXT_BYTES 160
 #define NO_FILE (-1)
 #define NO_NODE (-1)
 #define DRM_NODE_MAJOR 226
+
+_Static_assert(SIM_COUNTER_MAX >= MALI_DUMP_MAX_WORDS, "a counter for each word of a dump");
 
 /* The next `count` calls of one kind fail. */
 struct sim_failure {
@@ -38,7 +43,6 @@ struct sim_gpu {
 	uint64_t failed_samples;
 	uint64_t sampled_busy_ns;
 	uint64_t opens;
-	uint64_t resets;
 
 	struct sim_hardware hardware;
 	int32_t render_minor;
@@ -52,6 +56,7 @@ struct sim_gpu {
 
 	union {
 		struct panfrost panfrost;
+		struct adreno adreno;
 	};
 
 	/* By counter: a word of the dump on Mali, a group's selector on Adreno. */
@@ -67,20 +72,32 @@ struct sim_file {
 	int32_t minor;
 	uint32_t gpu;
 	uint32_t binding;
+	struct msm_file msm;
 };
 
 struct sim_state {
 	pthread_mutex_t lock;
 	_Atomic uint64_t slept_ns; /* added to CLOCK_BOOTTIME */
 	uint32_t gpu_count;
+	_Atomic bool has_streams; /* one was opened at some time */
 	bool unstable_ioctls;
 	uint64_t switch_writes;
 	uint64_t violations;
 	char first_violation[SIM_TEXT_BYTES];
 	struct sim_file files[SIM_FILE_MAX];
-	uint32_t noise[SIM_NOISE_WORDS + MALI_BLOCK_WORDS];
+	uint32_t noise[SIM_NOISE_WORDS + SIM_NOISE_RUN];
 	struct sim_gpu gpus[SIM_GPU_MAX];
 };
+
+/* Each file's buffers follow the state, at offsets that programs can map. */
+#define SIM_MEMORY_OFFSET(slot)                                                                    \
+	(roundup(sizeof(struct sim_state), MSM_PAGE_BYTES) + (size_t)(slot)*MSM_FILE_MEMORY_BYTES)
+#define SIM_STATE_FILE_BYTES SIM_MEMORY_OFFSET(SIM_FILE_MAX)
+
+static inline uint8_t *sim_file_memory(struct sim_state *state, int32_t slot)
+{
+	return (uint8_t *)state + SIM_MEMORY_OFFSET(slot);
+}
 
 /* One process's handle. Descriptors keep working when the folder's path no longer does. */
 struct sim_board {
@@ -105,7 +122,7 @@ void sim_violation(struct sim_board *board, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* Brings the GPU up to the present. */
-void sim_advance(struct sim_gpu *gpu);
+void sim_advance(struct sim_board *board, struct sim_gpu *gpu);
 
 /* The cap that the cooling state puts on the clock. */
 uint64_t sim_clock_limit_hz(const struct sim_gpu *gpu);

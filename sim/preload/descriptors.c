@@ -4,6 +4,7 @@
 #include "sim/model/live.h"
 #include "sim/preload/preload.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,6 +18,9 @@ typedef unsigned long ioctl_request;
 #else
 typedef int ioctl_request;
 #endif
+
+/* Only a hint, which saves the real read. */
+static _Atomic int last_stream_fd = -1;
 
 bool preload_peek_live(int fd, char *line)
 {
@@ -47,6 +51,21 @@ static ssize_t reveal_live(int fd, char *buffer, size_t buffer_bytes, ssize_t le
 	return libc_result(length);
 }
 
+static const struct sim_file *find_stream(int fd)
+{
+	const struct sim_state *state = preload_board.state;
+	const struct sim_file *file =
+		state && state->has_streams ? sim_drm_find(&preload_board, fd) : NULL;
+
+	if (file && file->minor == NO_NODE) {
+		last_stream_fd = fd;
+		return file;
+	}
+	if (fd == last_stream_fd)
+		last_stream_fd = -1;
+	return NULL;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 
 EXPORT int ioctl(int fd, ioctl_request request, ...)
@@ -66,7 +85,30 @@ EXPORT int ioctl(int fd, ioctl_request request, ...)
 
 EXPORT ssize_t read(int fd, void *buffer, size_t bytes)
 {
-	return reveal_live(fd, buffer, bytes, REAL(read, "read")(fd, buffer, bytes));
+	const struct sim_file *stream = fd == last_stream_fd ? find_stream(fd) : NULL;
+
+	if (!stream) {
+		ssize_t length = REAL(read, "read")(fd, buffer, bytes);
+
+		/* To the real kernel, a stream is a file at its end. */
+		stream = length ? NULL : find_stream(fd);
+		if (!stream)
+			return reveal_live(fd, buffer, bytes, length);
+	}
+	return libc_result(msm_stream_read(&preload_board, stream, fd, buffer, bytes));
+}
+
+/* A stream must be polled alone; among other descriptors it is always ready. */
+EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
+{
+	int ready = REAL(poll, "poll")(fds, count, timeout_ms);
+	const struct sim_file *stream = count == 1 && ready == 1 ? find_stream(fds->fd) : NULL;
+
+	if (!stream)
+		return ready;
+	ready = msm_stream_poll(&preload_board, stream, timeout_ms);
+	fds->revents = ready > 0 ? POLLIN : 0;
+	return (int)libc_result(ready);
 }
 
 EXPORT ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)

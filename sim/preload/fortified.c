@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,6 +38,11 @@ FORTIFIED(ssize_t __pread64_chk(int fd, void *buffer, size_t bytes, off_t offset
 				size_t room_bytes))
 {
 	return pread(fd, buffer, checked(bytes, room_bytes), offset);
+}
+
+FORTIFIED(int __poll_chk(struct pollfd *fds, nfds_t count, int timeout_ms, size_t room_bytes))
+{
+	return poll(fds, checked(count, room_bytes / sizeof(*fds)), timeout_ms);
 }
 
 FORTIFIED(ssize_t __readlink_chk(const char *path, char *target, size_t bytes, size_t room_bytes))

@@ -71,6 +71,7 @@ class Truth(types.SimpleNamespace):
         super().__init__(**members)
         self.words = collections.Counter()  # by (block type, word)
         self.counters = collections.Counter(members.get("counters", {}))  # by symbol
+        self.work = collections.Counter(members.get("work", {}))
         self.cores = {}  # by SYMBOL.coreN and SYMBOL.sliceN; N is the bit in shader_present
         for block in members.get("blocks", []):
             self._add_block(block)

@@ -70,6 +70,46 @@ static void print_panfrost(const struct sim_gpu *gpu)
 	end("]");
 }
 
+/* With `all_work`, what the workload caused, whether or not anybody counted it. */
+static void print_countables(const char *key, const struct sim_gpu *gpu, bool all_work)
+{
+	struct adreno_countable countable;
+
+	fprintf(out, "\"%s\":{ ", key);
+	for (uint32_t i = 0; i < gpu->adreno.group_count * ADRENO_SELECTORS; i++) {
+		uint64_t total = all_work ? sim_counter_total(gpu, i) : gpu->delivered[i];
+
+		if (total && adreno_get_countable(gpu->adreno.generation, i / ADRENO_SELECTORS,
+						  i % ADRENO_SELECTORS, &countable))
+			number(countable.name, total);
+	}
+	end("}");
+}
+
+static bool has_submitter(const struct sim_state *state, const struct sim_gpu *gpu)
+{
+	for (const struct sim_file *file = state->files; file < state->files + SIM_FILE_MAX; file++)
+		if (file->open && &state->gpus[file->gpu] == gpu && file->msm.fence)
+			return true;
+	return false;
+}
+
+static void print_adreno(const struct sim_state *state, const struct sim_gpu *gpu)
+{
+	const struct adreno *adreno = &gpu->adreno;
+
+	flag("counting", adreno->stream.file != NO_FILE || has_submitter(state, gpu));
+	flag("streaming", adreno->stream.file != NO_FILE);
+	flag("sysprof", adreno->sysprof_holds);
+	number("unsampled_busy_ns", gpu->timeline.busy_ns - adreno->fetched_busy_ns);
+	number("stream_period_ns", adreno->stream.period_ns);
+	number("streams", adreno->streams);
+	number("jobs", adreno->jobs);
+	number("faults", adreno->faults);
+	print_countables("counters", gpu, false);
+	print_countables("work", gpu, true);
+}
+
 static void print_timeline(const struct timeline *timeline)
 {
 	flag("working", timeline->frames_left || timeline->stage != STAGE_REST);
@@ -107,6 +147,8 @@ static void print_gpu(const struct sim_state *state, const struct sim_gpu *gpu)
 	print_timeline(&gpu->timeline);
 	if (gpu->hardware.driver == SIM_PANFROST)
 		print_panfrost(gpu);
+	if (gpu->hardware.driver == SIM_MSM)
+		print_adreno(state, gpu);
 	fseek(out, -1, SEEK_CUR);
 	fputs("}\n", out);
 }
