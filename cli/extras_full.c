@@ -1,0 +1,10 @@
+#include "cli/commands.h"
+#include "sim/board.h"
+
+const struct extras extras = {
+	.top = top_main,
+	.report = report_main,
+	.list_boards = sim_board_list,
+	.create_board = sim_board_create,
+	.export_board = sim_board_export,
+};

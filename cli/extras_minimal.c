@@ -1,0 +1,3 @@
+#include "cli/commands.h"
+
+const struct extras extras = { 0 };

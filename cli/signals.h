@@ -1,0 +1,18 @@
+/* gpuring takes its signals through a descriptor; the programs that it starts must not notice. */
+#pragma once
+
+#include <stdbool.h>
+
+struct stop_request {
+	int signal;	    /* 0 if nobody asked to stop */
+	bool from_terminal; /* so the whole foreground group got it */
+};
+
+/* Returns a descriptor that a request to stop, or a child's exit, makes readable. */
+int signals_open(void);
+
+/* Clears the descriptor. */
+struct stop_request signals_read(int fd);
+
+/* In a child: puts back the mask and dispositions that gpuring started with. */
+void signals_restore(void);
