@@ -27,7 +27,7 @@ const struct config_key config_keys[CONFIG_KEY_COUNT] = {
 
 void config_set_defaults(struct config *config)
 {
-	*config = (struct config){ .state_dir = "/run/gpuring", .set_switches = true };
+	*config = (struct config){ .state_dir = "/run/gpuring-sampler", .set_switches = true };
 }
 
 const struct config_key *config_find_key(const char *name)
