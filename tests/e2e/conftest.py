@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from harness import Board, run_program
+from tracing import Tracing
 
 
 @pytest.fixture
@@ -39,3 +40,16 @@ def run(tmp_path):
 def need():
     """need("pps-producer") skips the test if that program is not installed."""
     return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def make_tracing(make_board, need):
+    """make_tracing(spec) gives a Tracing on a new board, with nothing started."""
+    need("traced")
+    return lambda spec="rk3568,run=off": Tracing(make_board(spec))
+
+
+@pytest.fixture
+def tracing(make_tracing):
+    """The sampler, traced and the live producer on an idle rk3568."""
+    return make_tracing().start_all()

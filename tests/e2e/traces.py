@@ -140,6 +140,14 @@ class Trace:
         rows = csv.DictReader(io.StringIO(result.stdout.strip()))
         return [{name: parse_cell(cell) for name, cell in row.items()} for row in rows]
 
+    def imported_sums(self, gpu=0):
+        """The same as sums(), from trace_processor's tables."""
+        rows = self.query(
+            "select name, sum(value) as sum from counter join gpu_counter_track track "
+            f"on track.id = track_id where gpu_id = {gpu} group by track.id"
+        )
+        return {row["name"]: row["sum"] for row in rows}
+
     def problems(self):
         """{stat: value} for whatever trace_processor counts as an error or as lost data."""
         rows = self.query(
@@ -147,6 +155,13 @@ class Trace:
             f"(severity in ('error', 'data_loss') or name in {MILD_STATS})"
         )
         return {row["name"]: row["value"] for row in rows}
+
+
+def assert_sums(trace, expected, gpu=0):
+    """Each expected counter is in the trace and has exactly that sum."""
+    sums = trace.sums(gpu)
+    assert any(expected.values())
+    assert {name: sums.get(name) for name in expected} == dict(expected)
 
 
 def arguments_of(event):

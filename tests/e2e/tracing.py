@@ -29,8 +29,8 @@ class Tracing:
         self.env = {**os.environ, **sockets, "GPURING_SOCKET": board.socket}  # without the model
         self.sampler = self.traced = self.exporter = None
 
-    def start_traced(self):
-        self.traced = self.board.start("traced", env=self.env)
+    def start_traced(self, **options):
+        self.traced = self.board.start("traced", env=self.env, **options)
         self.traced.wait_for(lambda: self.query().returncode == 0, "traced")
 
     def start_exporter(self, *arguments, **options):
@@ -57,7 +57,7 @@ class Tracing:
     def wait_for_source(self, name="gpu.counters"):
         wait_for(lambda: name.encode() in self.query().stdout, f"the source {name}")
 
-    def begin(self, config, size_kb=65536):
+    def begin(self, config, size_kb=65536, wait=True):
         """Returns a Recording once its sources have started. With no size, the config has buffers."""
         stem = self.board.folder / f"trace-{len(self.board.processes)}"
         config_path, path = stem.with_suffix(".pbtxt"), stem.with_suffix(".pftrace")
@@ -67,7 +67,7 @@ class Tracing:
             with open(notify, "wb"):
                 process = self.board.start("perfetto", "--txt", "-c", config_path, "-o", path,
                                            "--notify-fd", notify, env=self.env, pass_fds=[notify])
-            assert answer.read(1) == b"\0", process.log
+            assert not wait or answer.read(1) == b"\0", process.log
         return Recording(process, path)
 
     def record(self, config, frames=5, **options):
