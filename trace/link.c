@@ -2,39 +2,26 @@
 
 #include "base/clock.h"
 #include "base/socket.h"
+#include "trace/owned_fd.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define RETRY_NS (500 * NS_PER_MS)
 #define MAX_MESSAGES_PER_UPDATE 64
 
 static struct {
-	int fd;
-	struct stat identity;
+	struct owned_fd socket;
 	uint32_t connections;
 	uint64_t retry_at_ns;
 	bool tracing;
-} collector = { .fd = -1 };
-
-/* Some programs close every descriptor, and the number may by now be one of theirs. */
-static bool is_connected(void)
-{
-	struct stat status;
-
-	if (collector.fd >= 0 &&
-	    (fstat(collector.fd, &status) || status.st_ino != collector.identity.st_ino ||
-	     status.st_dev != collector.identity.st_dev))
-		collector.fd = -1;
-	return collector.fd >= 0;
-}
+} collector = { .socket.number = -1 };
 
 static void hang_up(void)
 {
-	if (is_connected())
-		close(collector.fd);
-	collector.fd = -1;
+	if (owned_fd_is_valid(&collector.socket))
+		close(collector.socket.number);
+	collector.socket.number = -1;
 }
 
 static bool try_to_connect(const char *path, uint64_t now_ns)
@@ -42,10 +29,8 @@ static bool try_to_connect(const char *path, uint64_t now_ns)
 	if (now_ns < collector.retry_at_ns)
 		return false;
 	collector.retry_at_ns = now_ns + RETRY_NS;
-	collector.fd = socket_connect(path, SOCK_SEQPACKET | SOCK_NONBLOCK);
-	if (collector.fd < 0)
+	if (!owned_fd_take(&collector.socket, socket_connect(path, SOCK_SEQPACKET | SOCK_NONBLOCK)))
 		return false;
-	fstat(collector.fd, &collector.identity);
 	collector.connections++;
 	/* Waiting to be told would either stall the program or miss its first events. */
 	collector.tracing = true;
@@ -54,11 +39,12 @@ static bool try_to_connect(const char *path, uint64_t now_ns)
 
 void link_update(const char *path, uint64_t now_ns)
 {
-	if (!is_connected() && !try_to_connect(path, now_ns))
+	if (!owned_fd_is_valid(&collector.socket) && !try_to_connect(path, now_ns))
 		return;
 	for (int i = 0; i < MAX_MESSAGES_PER_UPDATE; i++) {
 		char message;
-		ssize_t length = socket_receive(collector.fd, &message, sizeof(message), NULL);
+		ssize_t length =
+			socket_receive(collector.socket.number, &message, sizeof(message), NULL);
 
 		if (length <= 0) {
 			if (length != -EAGAIN && length != -EINTR)
@@ -71,7 +57,7 @@ void link_update(const char *path, uint64_t now_ns)
 
 uint32_t link_get_tracing_connection(void)
 {
-	return collector.fd >= 0 && collector.tracing ? collector.connections : 0;
+	return collector.socket.number >= 0 && collector.tracing ? collector.connections : 0;
 }
 
 int link_send(enum wire_message message, int fd)
@@ -79,7 +65,9 @@ int link_send(enum wire_message message, int fd)
 	struct socket_fds fds = { .fds = { fd }, .count = fd >= 0 };
 	char byte = (char)message;
 
-	return is_connected() ? socket_send(collector.fd, &byte, sizeof(byte), &fds) : -ENOTCONN;
+	return owned_fd_is_valid(&collector.socket)
+		       ? socket_send(collector.socket.number, &byte, sizeof(byte), &fds)
+		       : -ENOTCONN;
 }
 
 void link_close(void)

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "exporter/json/line.h"
+#include "trace/owned_fd.h"
 #include "trace/writer.h"
 
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DETAIL_BYTES 5500 /* the longest names with the longest strings */
@@ -19,7 +19,7 @@
 
 static struct {
 	pthread_mutex_t lock;
-	int fd;
+	struct owned_fd fd;
 	bool json;
 	size_t used;
 	char lines[64 * 1024];
@@ -38,12 +38,12 @@ static bool names_json(const char *path)
 /* Whole lines in one append, so that the processes of a program can share the file. */
 static void write_lines(void)
 {
-	for (size_t done = 0; done < file.used && file.fd >= 0;) {
-		ssize_t length = write(file.fd, file.lines + done, file.used - done);
+	for (size_t done = 0; done < file.used && owned_fd_is_valid(&file.fd);) {
+		ssize_t length = write(file.fd.number, file.lines + done, file.used - done);
 
 		if (length < 0 && errno != EINTR) {
 			log_error("the trace file ends here: %s", strerror(errno));
-			file.fd = -1;
+			file.fd.number = -1;
 		}
 		done += length > 0 ? (size_t)length : 0;
 	}
@@ -52,19 +52,18 @@ static void write_lines(void)
 
 int trace_file_open(const char *path)
 {
-	struct stat status;
-
 	pid = getpid();
 	file.json = names_json(path);
-	file.fd = strcmp(path, "-") ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
-				    : STDERR_FILENO;
-	if (file.fd < 0) {
+
+	int fd = strcmp(path, "-") ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+				   : STDERR_FILENO;
+	if (!owned_fd_take(&file.fd, fd)) {
 		int error = errno;
 
 		log_error("GPURING_TRACE_FILE: %s: %s", path, strerror(error));
 		return -error;
 	}
-	if (file.json && !fstat(file.fd, &status) && !status.st_size) {
+	if (file.json && !file.fd.identity.st_size) {
 		file.used = (size_t)(line_put_header(file.lines) - file.lines);
 		write_lines();
 	}

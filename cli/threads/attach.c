@@ -16,7 +16,7 @@
 
 static struct perf_event_attr describe_leader(bool inherit)
 {
-	struct perf_event_attr attributes = counters_describe(
+	struct perf_event_attr attributes = cpu_counters_describe(
 		(struct counter_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES });
 
 	attributes.sample_period = 1;
@@ -43,13 +43,14 @@ static int open_group(const struct tracker *tracker, struct group *group, int cp
 	struct perf_event_attr leader = describe_leader(inherit);
 
 	leader.enable_on_exec = at_exec;
-	group->leader = counters_open(&leader, tid, cpu, -1);
+	group->leader = cpu_counters_open(&leader, tid, cpu, -1);
 	for (size_t i = 0; i < COUNTER_COUNT; i++) {
-		struct perf_event_attr member = counters_describe(tracker->cpus[cpu].events[i]);
+		struct perf_event_attr member = cpu_counters_describe(tracker->cpus[cpu].events[i]);
 		int error = group->leader < 0 ? group->leader : tracker->cpus[cpu].errors[i];
 
 		member.inherit = member.inherit_stat = inherit;
-		group->members[i] = error ? error : counters_open(&member, tid, cpu, group->leader);
+		group->members[i] =
+			error ? error : cpu_counters_open(&member, tid, cpu, group->leader);
 	}
 	return MIN(group->leader, 0);
 }
@@ -127,7 +128,7 @@ int attach_groups(struct tracker *tracker, struct thread *thread, bool at_exec)
 
 int attach_watches(struct tracker *tracker, struct thread *thread)
 {
-	struct perf_event_attr attributes = counters_describe(
+	struct perf_event_attr attributes = cpu_counters_describe(
 		(struct counter_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY });
 
 	attributes.context_switch = attributes.comm = attributes.task = 1;
@@ -141,7 +142,7 @@ int attach_watches(struct tracker *tracker, struct thread *thread)
 			return -ENOMEM;
 		tracker->watches = watches;
 
-		int fd = counters_open(&attributes, thread->tid, cpu, -1);
+		int fd = cpu_counters_open(&attributes, thread->tid, cpu, -1);
 		if (fd < 0)
 			return fd;
 		watches[tracker->watch_count++] = fd;

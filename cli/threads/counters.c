@@ -53,7 +53,7 @@ static void choose_outermost_cache(const char *folder, const char *pmu, struct c
 	}
 }
 
-void counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events)
+void cpu_counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events)
 {
 	/* Given a CPU, the kernel maps these to the PMU of that CPU's cluster. */
 	static const struct counter_event generic[COUNTER_COUNT] = {
@@ -80,12 +80,12 @@ void counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *e
 	closedir(pmus);
 }
 
-void counters_choose_hardware(int cpu, struct counter_event *events)
+void cpu_counters_choose_hardware(int cpu, struct counter_event *events)
 {
-	counters_choose_in(PMU_FOLDER, cpu, events);
+	cpu_counters_choose_in(PMU_FOLDER, cpu, events);
 }
 
-struct perf_event_attr counters_describe(struct counter_event event)
+struct perf_event_attr cpu_counters_describe(struct counter_event event)
 {
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
@@ -98,7 +98,7 @@ struct perf_event_attr counters_describe(struct counter_event event)
 	};
 }
 
-int counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int leader_fd)
+int cpu_counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int leader_fd)
 {
 	long fd =
 		syscall(SYS_perf_event_open, attributes, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
@@ -106,7 +106,7 @@ int counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int le
 	return fd < 0 ? -errno : (int)fd;
 }
 
-void counters_explain_missing(char *text, size_t text_bytes, const int *errors)
+void cpu_counters_explain_missing(char *text, size_t text_bytes, const int *errors)
 {
 	char names[64] = "";
 	size_t used = 0;

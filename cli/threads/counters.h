@@ -25,16 +25,16 @@ struct counter_event {
 /* Fills in COUNTER_COUNT events. */
 typedef void counter_chooser(int cpu, struct counter_event *events);
 
-counter_chooser counters_choose_hardware;
+counter_chooser cpu_counters_choose_hardware;
 
 /* The same with another folder of PMUs than the kernel's. */
-void counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events);
+void cpu_counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events);
 
 /* An event whose records end with the thread and the time on CLOCK_BOOTTIME. */
-struct perf_event_attr counters_describe(struct counter_event event);
+struct perf_event_attr cpu_counters_describe(struct counter_event event);
 
 /* perf_event_open(), with a negative errno. */
-int counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int leader_fd);
+int cpu_counters_open(struct perf_event_attr *attributes, pid_t tid, int cpu, int leader_fd);
 
 /* Names the counters whose `errors` are not 0, and why they are missing. */
-void counters_explain_missing(char *text, size_t text_bytes, const int *errors);
+void cpu_counters_explain_missing(char *text, size_t text_bytes, const int *errors);

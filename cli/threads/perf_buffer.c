@@ -11,14 +11,14 @@
 
 int perf_buffer_open(struct perf_buffer *buffer, int cpu, size_t data_bytes)
 {
-	struct perf_event_attr attributes = counters_describe(
+	struct perf_event_attr attributes = cpu_counters_describe(
 		(struct counter_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY });
 	size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
 	size_t map_bytes = page_bytes + MAX(data_bytes, page_bytes);
 
 	attributes.disabled = 1;
 
-	int fd = counters_open(&attributes, 0, cpu, -1);
+	int fd = cpu_counters_open(&attributes, 0, cpu, -1);
 	if (fd < 0)
 		return fd;
 

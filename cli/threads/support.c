@@ -48,8 +48,8 @@ void threads_explain(struct threads_support *support, int error)
 
 static int try_event(struct counter_event event, int cpu)
 {
-	struct perf_event_attr attributes = counters_describe(event);
-	int fd = counters_open(&attributes, 0, cpu, -1);
+	struct perf_event_attr attributes = cpu_counters_describe(event);
+	int fd = cpu_counters_open(&attributes, 0, cpu, -1);
 
 	return fd < 0 ? fd : close(fd);
 }
@@ -68,7 +68,7 @@ void threads_check(struct threads_support *support)
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
 		struct counter_event events[COUNTER_COUNT];
 
-		counters_choose_hardware(cpu, events);
+		cpu_counters_choose_hardware(cpu, events);
 		for (size_t i = 0; i < COUNTER_COUNT; i++) {
 			errors[i] = errors[i] ? errors[i] : try_event(events[i], cpu);
 			support->complete &= !errors[i];
@@ -78,7 +78,7 @@ void threads_check(struct threads_support *support)
 		text_copy(support->detail, sizeof(support->detail),
 			  "cycles, instructions, backend_stalls and cache_misses");
 	else
-		counters_explain_missing(support->detail, sizeof(support->detail), errors);
+		cpu_counters_explain_missing(support->detail, sizeof(support->detail), errors);
 	if (errors[COUNTER_CYCLES])
 		text_copy(support->remedy, sizeof(support->remedy),
 			  "run times are still measured; for counters, a board needs a pmu node in "

@@ -156,7 +156,7 @@ static void log_missing_counters(const struct tracker *tracker)
 		while (last + 1 < tracker->cpu_count &&
 		       tracker->cpus[last + 1].counters == cpu->counters)
 			last++;
-		counters_explain_missing(text, sizeof(text), cpu->errors);
+		cpu_counters_explain_missing(text, sizeof(text), cpu->errors);
 		if (cpu->counters != (1U << COUNTER_COUNT) - 1)
 			log_info("threads on CPUs %d-%d have %s", first, last, text);
 	}
@@ -194,5 +194,5 @@ int threads_open_with(enum threads_scope scope, pid_t id, counter_chooser *choos
 
 int threads_open(enum threads_scope scope, pid_t id, struct event_source **source)
 {
-	return threads_open_with(scope, id, counters_choose_hardware, true, source);
+	return threads_open_with(scope, id, cpu_counters_choose_hardware, true, source);
 }

@@ -130,6 +130,29 @@ static void a_forked_child_reports_under_its_own_pid(void **state)
 	assert_int_equal(capture_lost(NULL), 0);
 }
 
+static void reuse_every_descriptor(void)
+{
+	int pair[2];
+
+	emit(0, 10);
+	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, pair);
+	for (int fd = STDERR_FILENO + 1; fd < pair[0]; fd++)
+		dup2(pair[0], fd);
+	for (int i = 0; i < 3; i++)
+		emit(0, 1000); /* enough to want to wake the collector */
+	if (recv(pair[1], &(char){ 0 }, 1, 0) >= 0)
+		_exit(1);
+}
+
+static void a_descriptor_that_the_application_took_over_is_left_alone(void **state)
+{
+	int status;
+
+	(void)state;
+	waitpid(start(reuse_every_descriptor), &status, 0);
+	assert_int_equal(status, 0);
+}
+
 static void flood(void)
 {
 	for (uint64_t n = 0; n < FLOOD_MARKS; n += 1000)
@@ -293,6 +316,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_crash_loses_nothing_that_was_written),
 		TEST(a_forked_child_reports_under_its_own_pid),
+		TEST(a_descriptor_that_the_application_took_over_is_left_alone),
 		TEST(a_flood_is_cut_and_every_event_is_accounted_for),
 		TEST(scribbling_over_a_ring_is_counted),
 		TEST(times_outside_the_recording_are_refused),

@@ -310,13 +310,13 @@ static void each_cluster_uses_the_outermost_cache_of_its_own_pmu(void **state)
 	put(folder, "big/events/l2d_cache_refill", "event=0x0017");
 	put(folder, "big/events/ll_cache_miss_rd", "event=0x0037");
 
-	counters_choose_in(root, 3, events);
+	cpu_counters_choose_in(root, 3, events);
 	assert_true(events[COUNTER_CACHE_MISSES].type == 8 &&
 		    events[COUNTER_CACHE_MISSES].config == 0x17);
-	counters_choose_in(root, 6, events);
+	cpu_counters_choose_in(root, 6, events);
 	assert_true(events[COUNTER_CACHE_MISSES].type == 9 &&
 		    events[COUNTER_CACHE_MISSES].config == 0x37);
-	counters_choose_in(root, 5, events);
+	cpu_counters_choose_in(root, 5, events);
 	assert_int_equal(events[COUNTER_CACHE_MISSES].type, PERF_TYPE_HW_CACHE);
 	close(folder);
 	nftw(root, remove_entry, 4, FTW_DEPTH);
