@@ -13,7 +13,7 @@ EVENTS = {"paced": 200_000, "flat-out": 5_000_000}
 # A session daemon of its own, in namespaces that end with the program.
 LTTNG_SESSION = """set -e
 mount -t tmpfs none /run; mount -t tmpfs none /dev/shm; export LTTNG_HOME=/run
-lttng-sessiond --daemonize --no-kernel
+lttng-sessiond --daemonize --no-kernel --group root
 { lttng create bench --output /run/trace; lttng enable-channel -u --subbuf-size 1M events
   lttng enable-event -u -c events bench:draw; lttng start; } >&2
 "$@"
