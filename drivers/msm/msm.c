@@ -120,6 +120,7 @@ static enum gpuring_cause explain(struct source *source, int error)
 	case ETIMEDOUT:
 		return source_fail(source, GPURING_CAUSE_TIMEOUT,
 				   "the GPU gave no sample for a second; starting again");
+	case ENOENT:
 	case ENODEV:
 	case ENXIO:
 		return source_fail(source, GPURING_CAUSE_UNPLUGGED, "the GPU's driver was unbound");
@@ -229,9 +230,10 @@ static int msm_add_countable(struct source *source, const char *name)
 	struct adreno_countable countable;
 
 	if (!adreno_find_countable(msm->chip.generation, name, &countable)) {
-		source_fail(source, GPURING_CAUSE_ERROR,
-			    "%s has no counter named %s; `gpuring list` shows the names",
-			    msm->chip.model, name);
+		source_fail(
+			source, GPURING_CAUSE_ERROR,
+			"%s has no counter named %s; `gpuring list --countables` shows the names",
+			msm->chip.model, name);
 		return -ENOENT;
 	}
 	/* While our stream is open the kernel will not say, so the answer from its start stands. */

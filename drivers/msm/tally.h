@@ -4,7 +4,7 @@
 #include "catalog/adreno.h"
 #include "drivers/source.h"
 
-#define TALLY_MAX_LISTED 64
+#define TALLY_MAX_LISTED 72
 #define TALLY_MAX_COUNTERS (TALLY_MAX_LISTED + SOURCE_MAX_COUNTABLES)
 
 /* The first columns of the feed. The listed countables follow, then those added by name. */

@@ -1,1 +1,2 @@
 add_unit_test(msm_records gpuring_drivers)
+add_unit_test(msm_privileged gpuring_drivers)
