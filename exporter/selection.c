@@ -148,7 +148,7 @@ static int add_countables(struct selection *selection, struct stream *stream)
 		const char *name = pattern->glob;
 
 		if (!name || pattern->listed || !strspn(name, CAPITALS) ||
-		    name[strspn(name, CAPITALS "0123456789_")])
+		    name[strspn(name, CAPITALS "0123456789_.")])
 			continue;
 		error = add_field(stream, name);
 		pattern->used |= !error;

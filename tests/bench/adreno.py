@@ -17,7 +17,7 @@ def watch_recording(bench, spec, period_ns, output_format, with_exporter):
     with Board(spec) as board:
         sampler = board.start_sampler()
         exporter = board.start("gpuring-exporter", "--format", output_format, "--period",
-                               f"{period_ns}ns", "--counters", "PERF_*,BV_*", "--output",
+                               f"{period_ns}ns", "--counters", "*PERF_*", "--output",
                                board.folder / "recording")
         return bench.watch(board, sampler, *[exporter] * with_exporter)
 

@@ -172,7 +172,7 @@ def test_taken_slots_cost_the_least_useful_metrics(make_board):
     assert {name for line in exporter.lines("sample") for name in line["values"]
             if name.islower()} == {"gpu_busy", "shader_busy", "vertex_rate"}
     assert "reserved counter slots" in exporter.log
-    refused = export_briefly(board, "--counters", "PERF_SP_ICL0_MISSES")
+    refused = export_briefly(board, "--counters", "PERF_SP_STALL_CYCLES_UCHE")
     assert "group SP is full" in refused.stderr
 
     board.set(reserve=0)
