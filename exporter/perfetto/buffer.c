@@ -54,6 +54,12 @@ void buffer_consume(struct buffer *buffer, size_t bytes)
 		memmove(buffer->data, buffer->data + bytes, buffer->bytes);
 }
 
+void buffer_trim(struct buffer *buffer)
+{
+	if (!buffer->bytes && !buffer->failed && buffer->capacity > BUFFER_LARGE_BYTES)
+		buffer_free(buffer);
+}
+
 static bool encode_contents(pb_ostream_t *stream, const pb_field_t *field, void *const *argument)
 {
 	const struct buffer *buffer = *argument;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BUFFER_LARGE_BYTES 16384
+
 struct buffer {
 	uint8_t *data;
 	size_t bytes;
@@ -23,6 +25,9 @@ bool buffer_append_message(struct buffer *buffer, const void *fields, const void
 
 /* Removes bytes from the start. */
 void buffer_consume(struct buffer *buffer, size_t bytes);
+
+/* Frees the memory of an empty buffer that something unusually large has passed through. */
+void buffer_trim(struct buffer *buffer);
 
 /* Makes the buffer's contents the value of a bytes or message field. */
 pb_callback_t buffer_as_field(const struct buffer *buffer);

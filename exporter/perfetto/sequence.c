@@ -14,11 +14,12 @@ void sequence_write(struct sequence *sequence, TracePacket *packet)
 		packet->has_sequence_flags = true;
 		packet->sequence_flags = TracePacket_Flag_NEEDS_STATE;
 	}
-	sequence->scratch.bytes = 0;
 	if (buffer_append_message(&sequence->scratch, TracePacket_fields, packet))
 		sequence_write_encoded(sequence, sequence->scratch.data, sequence->scratch.bytes);
 	else
 		sequence->failed = true;
+	sequence->scratch.bytes = 0;
+	buffer_trim(&sequence->scratch);
 }
 
 void sequence_write_at(struct sequence *sequence, uint64_t ts_ns, TracePacket *packet)

@@ -45,10 +45,11 @@ void port_call(struct port *port, enum method method, const void *fields, const 
 
 	if (!invoke.method_id)
 		return;
-	port->arguments.bytes = 0;
 	if (fields)
 		buffer_append_message(&port->arguments, fields, request);
 	queue_frame(port, &(RequestFrame){ .invoke = &invoke });
+	port->arguments.bytes = 0;
+	buffer_trim(&port->arguments);
 }
 
 void port_open(struct port *port, int fd)
@@ -128,5 +129,6 @@ int port_send(struct port *port)
 	if (sent < 0)
 		return errno == EAGAIN ? 0 : -errno;
 	buffer_consume(&port->output, (size_t)sent);
+	buffer_trim(&port->output);
 	return 0;
 }

@@ -13,6 +13,7 @@
 #include "exporter/traced/trust.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -361,6 +362,15 @@ static int watch_descriptors(struct producer *producer, const struct traced_opti
 	return error;
 }
 
+/* glibc would keep the pages that descriptors passed through, and a heap for the query's thread. */
+static void keep_heap_small(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, BUFFER_LARGE_BYTES);
+	mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int traced_run(const struct traced_options *options)
 {
 	struct producer producer = {
@@ -370,6 +380,7 @@ int traced_run(const struct traced_options *options)
 	};
 	int error = 0;
 
+	keep_heap_small();
 	if (options->events_socket && *options->events_socket)
 		error = collector_open(options->events_socket, EVENTS_SOCKET_MODE,
 				       &producer.collector);

@@ -126,8 +126,9 @@ def test_a_wrapped_ring_keeps_names_and_units(make_tracing, clears):
     assert wrapped.imported_sums()["GPU_ACTIVE"] > 0
 
 
-@pytest.mark.parametrize("name, countable", [("sm8550", "RB_Z_PASS"), ("sdm845", "RB_Z_PASS")])
-def test_adreno_by_either_path(make_tracing, name, countable):
+@pytest.mark.parametrize("name", ["sm8550", "sdm845"])
+def test_adreno_by_either_path(make_tracing, name):
+    countable = "PERF_RB_Z_PASS"
     tracing = make_tracing(name).start_all()
     traces = []
     for names in ([], ["gpu_busy", countable], ["gpu_busy", "NO_SUCH_COUNTABLE"]):

@@ -1,5 +1,6 @@
 """Perfetto's own traced and perfetto programs, on private sockets beside a simulated board."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -62,12 +63,15 @@ class Tracing:
         stem = self.board.folder / f"trace-{len(self.board.processes)}"
         config_path, path = stem.with_suffix(".pbtxt"), stem.with_suffix(".pftrace")
         config_path.write_text((f"buffers {{ size_kb: {size_kb} }}\n" if size_kb else "") + config)
+        start = functools.partial(self.board.start, "perfetto", "--txt", "-c", config_path, "-o",
+                                  path, env=self.env)
+        if not wait:
+            return Recording(start(), path)
         started, notify = os.pipe()
         with open(started, "rb") as answer:
             with open(notify, "wb"):
-                process = self.board.start("perfetto", "--txt", "-c", config_path, "-o", path,
-                                           "--notify-fd", notify, env=self.env, pass_fds=[notify])
-            assert not wait or answer.read(1) == b"\0", process.log
+                process = start("--notify-fd", notify, pass_fds=[notify])
+            assert answer.read(1) == b"\0", process.log
         return Recording(process, path)
 
     def record(self, config, frames=5, **options):
