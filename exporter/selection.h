@@ -18,6 +18,7 @@ struct selection_pattern {
 struct selection {
 	struct selection_pattern *patterns;
 	size_t pattern_count;
+	uint32_t opt_in_feeds; /* a bit for each feed that SELECTION_DEFAULT leaves off */
 };
 
 /* Adds each glob of "GLOB,...". Blanks around them are dropped. */

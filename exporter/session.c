@@ -139,7 +139,7 @@ static void read_input(struct session *session, struct input *input, bool last)
 	struct output *output = session->output;
 	const struct gpuring_sample *sample;
 
-	if (input->source) {
+	if (!input->stream) {
 		input->source->drain(input->source, forward_event, output, last);
 		return;
 	}

@@ -23,7 +23,7 @@ struct session_options {
  * Lists the GPUs, selects the fields and waits until each stream has its baseline or a gap, so
  * that a wrong name or socket fails before any file is made. -EINVAL means wrong usage.
  */
-int session_open(const struct session_options *options, struct session **session);
+int session_open(const struct session_options *options, struct session **result);
 
 /* Begins each stream in the output, which stays the caller's to close, before session_close(). */
 void session_set_output(struct session *session, struct output *output);

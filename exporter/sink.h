@@ -16,7 +16,7 @@ struct sink;
  * `path` may be "-" for standard output. Without `overwrite`, an existing file is -EEXIST; a device
  * or a FIFO is just opened. Starts no thread before the first write.
  */
-int sink_open(const char *path, bool overwrite, struct sink **sink);
+int sink_open(const char *path, bool overwrite, struct sink **result);
 
 /* Logs a failure of any call here, with its remedy. */
 void sink_log_error(const char *path, int error);

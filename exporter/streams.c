@@ -167,7 +167,7 @@ static int select_streams(struct request *request, struct streams *streams)
 			return count == -E2BIG ? -EINVAL : count;
 		}
 		if (count)
-			streams->items[streams->count++] = stream;
+ streams->items[streams->count++] = stream;
 	}
 	return check_selection(request, streams);
 }

@@ -1,6 +1,7 @@
 /* The line that says what the samples mean. */
 #include "exporter/json/line.h"
 
+#include "exporter/json/names.h"
 #include "exporter/selection.h"
 #include "exporter/sink.h"
 
@@ -13,25 +14,22 @@ static size_t measure_fields(const struct stream *stream)
 
 		bytes += LINE_FIXED_BYTES +
 			 JSON_STRING_BYTES(strlen(field->name) + strlen(field->unit) +
-					   strlen(field->description) + strlen(field->formula));
+					   strlen(field->group) + strlen(field->description) +
+					   strlen(field->formula));
 	}
 	return bytes;
 }
 
 static char *put_field(char *out, const struct stream *stream, size_t position)
 {
-	static const char *const kinds[] = { [GPURING_KIND_TOTAL] = "total",
-					     [GPURING_KIND_LEVEL] = "level",
-					     [GPURING_KIND_STATE] = "state",
-					     [GPURING_KIND_METRIC] = "metric",
-					     [GPURING_KIND_CONSTANT] = "constant" };
 	const struct gpuring_field *field = stream->fields[position];
 
 	out = line_put_text(out, ",{\"name\":", field->name);
 	out = line_put_text(out, ",\"feed\":", selection_feed_name(stream->feed));
 	out = line_put_uint(out, ",\"id\":", field->id);
-	out = line_put_text(out, ",\"kind\":", kinds[field->kind]);
+	out = line_put_text(out, ",\"kind\":", json_kind_name(field->kind));
 	out = line_put_text(out, ",\"unit\":", field->unit);
+	out = line_put_text(out, ",\"group\":", field->group);
 	out = line_put_text(out, ",\"description\":", field->description);
 	if (field->kind == GPURING_KIND_METRIC)
 		out = line_put_text(out, ",\"formula\":", field->formula);

@@ -2,6 +2,7 @@
 #include "exporter/json/line.h"
 
 #include "base/clock.h"
+#include "exporter/json/names.h"
 
 char *line_put_header(char *out)
 {
@@ -41,13 +42,7 @@ static char *put_argument(char *out, const struct event_argument *argument)
 
 char *line_put_event(char *out, const struct event *event)
 {
-	static const char *const types[] = { [EVENT_SLICE] = "slice",
-					     [EVENT_INSTANT] = "instant",
-					     [EVENT_FRAME] = "frame",
-					     [EVENT_THREAD] = "thread",
-					     [EVENT_LOSS] = "loss" };
-
-	out = line_put_text(out, "{\"type\":", types[event->kind]);
+	out = line_put_text(out, "{\"type\":", json_event_type(event->kind));
 	out = line_put_interval(out, event->ts_ns, event->dur_ns);
 	out = json_put_int(line_put(out, ",\"pid\":"), event->pid);
 	out = json_put_int(line_put(out, ",\"tid\":"), event->tid);

@@ -183,3 +183,9 @@ def test_a_failed_write_is_said_once_and_tried_again(board, sampler):
     publisher.folder.mkdir()
     publisher.process.wait_for(publisher.path.exists)
     assert publisher.wait_for_values() and publisher.process.log.count("cannot replace") == 1
+
+
+def test_the_default_selection_takes_only_the_hardware_metrics_named(board, sampler):
+    series = Publisher(board, "--counters", "default,gpu_busy").wait_for_values()
+    assert {'gpu_busy_ratio{gpu="0"}', 'clock_hertz{gpu="0"}'} <= set(series)
+    assert 'tiler_util_ratio{gpu="0"}' not in series
