@@ -21,10 +21,17 @@ set_target_properties(gpuring-sim PROPERTIES
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpuring)
 install(TARGETS gpuring-sim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuring)
 
-add_library(gpuring_sim_board STATIC ${model_sources} adreno_rates.c board.c boards.c mali_rates.c procfs.c
-	rates.c settings.c sysfs.c tree.c workloads.c)
+add_library(gpuring_sim_board STATIC ${model_sources} adreno_rates.c assembly.c board.c boards.c
+	mali_rates.c procfs.c rates.c settings.c sysfs.c tree.c workloads.c)
 file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(gpuring_sim_board PRIVATE
 	SIM_LIBRARY_FROM_PROGRAM="${libdir_from_bindir}/gpuring/libgpuring-sim.so")
 target_link_libraries(gpuring_sim_board PUBLIC gpuring_base gpuring_catalog Threads::Threads)
 add_dependencies(gpuring_sim_board gpuring-sim)
+
+if(GPURING_MINIMAL)
+	target_sources(gpuring_sim_board PRIVATE no_replay.c)
+else()
+	target_sources(gpuring_sim_board PRIVATE bundle_board.c bundle_capture.c bundle_replay.c)
+	target_link_libraries(gpuring_sim_board PRIVATE gpuring_ring PkgConfig::JSON_C m)
+endif()

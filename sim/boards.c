@@ -3,6 +3,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 #define MHZ(count) ((count)*HZ_PER_MHZ)
 #define MALI(id, shaders, l2s, memory, cache)                                                      \
 	.product_id = (id), .shader_present = (shaders), .l2_present = (l2s),                      \
@@ -124,7 +126,7 @@ static const struct board_entry boards[] = {
 	{ "bcm2711", "Raspberry Pi 4 under v3d: no counters",
 	  { SIM_V3D, LINUX(6, 12), "v3dbus/fec00000.v3d", "brcm,2711-v3d",
 	    "gpu", "vc4", "cpu-thermal",
-	    .clock_steps_hz = { MHZ(500) } } },
+	    .clock_steps_hz = { MHZ(500) }, .no_devfreq = true } },
 	{ "a64", "Mali-400 under lima: no counters, no per-process use",
 	  { SIM_LIMA, LINUX(6, 12), "soc/1c40000.gpu", "arm,mali-400",
 	    "display-engine", "sun4i-drm", "gpu0-thermal",
@@ -143,4 +145,12 @@ static const struct board_entry boards[] = {
 const struct board_entry *boards_get(size_t position)
 {
 	return position < ARRAY_SIZE(boards) ? &boards[position] : NULL;
+}
+
+const struct board_entry *boards_find(const char *name, size_t length)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(boards); i++)
+		if (strlen(boards[i].name) == length && strncmp(boards[i].name, name, length) == 0)
+			return &boards[i];
+	return NULL;
 }

@@ -13,3 +13,6 @@ struct board_entry {
 
 /* The board at `position`, or NULL past the last. */
 const struct board_entry *boards_get(size_t position);
+
+/* The board named by `length` bytes of `name`, or NULL. */
+const struct board_entry *boards_find(const char *name, size_t length);

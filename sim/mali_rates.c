@@ -160,15 +160,20 @@ static void set_block(struct sim_gpu *gpu, const struct mali_model *model,
 	}
 }
 
+const struct mali_model *mali_symbols_of(const struct sim_hardware *hardware)
+{
+	const struct mali_model *model = mali_find_model(hardware->product_id);
+
+	return model ? model : mali_find_model(FALLBACK_PRODUCT_ID);
+}
+
 int mali_set_rates(struct sim_gpu *gpu, const struct workload *workload)
 {
-	const struct mali_model *model = mali_find_model(gpu->hardware.product_id);
 	struct rates rates;
 	int error = derive(&rates, &gpu->hardware, workload);
 
 	for (uint32_t i = 0; !error && i < gpu->panfrost.block_count; i++)
 		if (gpu->panfrost.blocks[i].type != MALI_HOLE)
-			set_block(gpu, model ? model : mali_find_model(FALLBACK_PRODUCT_ID), &rates,
-				  i);
+			set_block(gpu, mali_symbols_of(&gpu->hardware), &rates, i);
 	return error;
 }

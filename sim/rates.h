@@ -30,5 +30,8 @@ double rates_get(const struct rates *rates, const char *name, enum stage stage, 
 /* For the benchmarks: 0 for every fourth `position`, else a power of two from 2^4 to 2^18. */
 uint32_t rates_noise_floor(uint32_t position);
 
+/* The table that names a Mali's counters; for an unknown product, a common one's. */
+const struct mali_model *mali_symbols_of(const struct sim_hardware *hardware);
+
 int mali_set_rates(struct sim_gpu *gpu, const struct workload *workload);
 int adreno_set_rates(struct sim_gpu *gpu, const struct workload *workload);

@@ -109,10 +109,11 @@ static void bind_driver(struct setup *setup, bool bound)
 
 SETTER(workload, setup->workload = workloads_get(value))
 SETTER(kernel, gpu->hardware.kernel = kernels[value])
+SETTER(devfreq, gpu->hardware.no_devfreq = !value)
 SETTER(clients, setup->clients = value)
 SETTER(product_id, gpu->hardware.product_id = (uint32_t)value)
 SETTER(shader_present, gpu->hardware.shader_present = value)
-SETTER(slices, gpu->hardware.mem_features = (uint32_t)(value - 1) << 8 | 1)
+SETTER(slices, gpu->hardware.mem_features = mali_mem_features((uint32_t)value))
 SETTER(junk, gpu->panfrost.junk = value)
 SETTER(frames, timeline_play(&gpu->timeline, value))
 SETTER(run, timeline_play(&gpu->timeline, value ? FRAMES_FOREVER : 0))
@@ -155,6 +156,7 @@ SETTER(reserve, reserve_slots(setup, (uint32_t)value))
 static const struct setting table[] = {
 	{ "workload", set_workload, VALUE_WORKLOAD, .design = true },
 	{ CHOICE(kernel, "6.1|6.12|7.2"), .design = true },
+	{ CHOICE(devfreq, ON_OFF), .design = true },
 	{ CHOICE(clients, ON_OFF), .design = true },
 	{ NUMBER(product_id, 1, UINT16_MAX), MALI, .design = true },
 	{ NUMBER(shader_present, 1, UINT64_MAX), MALI, .design = true },
@@ -163,7 +165,7 @@ static const struct setting table[] = {
 	{ CHOICE(run, ON_OFF) },
 	{ NUMBER(load, 0, 1000) },
 	{ DURATION(frame_time) },
-	{ NUMBER(clock, HZ_PER_MHZ, 10000 * HZ_PER_MHZ) },
+	{ NUMBER(clock, (uint64_t)CLOCK_MIN_HZ, (uint64_t)CLOCK_MAX_HZ) },
 	{ NUMBER(throttle, 0, CLOCK_STEP_MAX - 1) },
 	{ NUMBER(temperature, 0, 200) },
 	{ CHOICE(awake, ON_OFF) },

@@ -7,7 +7,7 @@
 struct setup {
 	struct sim_board *board;
 	struct sim_gpu *gpu;
-	const struct workload *workload;
+	const struct workload *workload; /* NULL unless asked for */
 	bool clients;
 	const char *group; /* what `reserve` applies to; NULL for all */
 };

@@ -8,7 +8,6 @@
 #define READ_ONLY 0444
 #define OWNER_WRITES 0644
 #define OWNER_ONLY 0600
-#define FIRST_RENDER_MINOR 128
 #define MISC_MAJOR 10
 #define KBASE_MINOR 58
 #define KGSL_MAJOR 237
@@ -146,7 +145,8 @@ static void describe_devfreq(struct tree *tree, const struct sim_hardware *hardw
 	tree_file(tree, folder.text, "available_frequencies", READ_ONLY, steps.text);
 	live_file(tree, folder.text, "cur_freq", READ_ONLY, index);
 	live_file(tree, folder.text, "max_freq", OWNER_WRITES, index);
-	tree_file(tree, folder.text, "governor", OWNER_WRITES, "simple_ondemand");
+	tree_file(tree, folder.text, "governor", OWNER_WRITES,
+		  hardware->governor[0] ? hardware->governor : "simple_ondemand");
 	tree_file(tree, folder.text, "available_governors", READ_ONLY,
 		  "userspace powersave performance simple_ondemand");
 }
@@ -178,7 +178,7 @@ void sysfs_describe_binding(struct tree *tree, const struct sim_gpu *gpu, uint32
 		hardware->driver == SIM_MSM ? hardware->display : hardware->device;
 
 	describe_driver_links(tree, hardware->device, sim_driver_names[hardware->driver].platform);
-	if (clock_step_count(hardware) > 1) {
+	if (!hardware->no_devfreq) {
 		describe_devfreq(tree, hardware, index);
 		describe_cooling(tree, hardware, index);
 	}

@@ -1,10 +1,13 @@
 /* The facts of a board that never change. Plain bytes: they are copied into the shared state. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define CLOCK_STEP_MAX 8
 #define HZ_PER_MHZ UINT64_C(1000000)
+#define CLOCK_MIN_HZ 1e6
+#define CLOCK_MAX_HZ 1e10
 
 #define LINUX(major, minor) ((major)*100 + (minor))
 #define LINUX_MAJOR(kernel) ((kernel) / 100)
@@ -35,9 +38,10 @@ struct sim_hardware {
 	char compatible[64];
 	char display[64]; /* the display controller's device, or "" */
 	char display_driver[24];
-	char zone[24]; /* the thermal zone's type, or "" */
-	/* Ascending, then zeros. A single step means no devfreq. */
-	uint64_t clock_steps_hz[CLOCK_STEP_MAX];
+	char zone[24];				 /* the thermal zone's type, or "" */
+	uint64_t clock_steps_hz[CLOCK_STEP_MAX]; /* ascending, then zeros */
+	char governor[24];			 /* "" for the usual one */
+	bool no_devfreq;
 
 	/* Mali */
 	uint32_t product_id;

@@ -56,6 +56,11 @@ static inline uint32_t mali_slices(const struct sim_hardware *hardware)
 	return (hardware->mem_features >> 8 & 15) + 1;
 }
 
+static inline uint32_t mali_mem_features(uint32_t slices)
+{
+	return (slices - 1) << 8 | 1;
+}
+
 static inline uint32_t mali_bus_bytes(const struct sim_hardware *hardware)
 {
 	return (1U << (hardware->l2_features >> 24)) / 8;

@@ -19,6 +19,7 @@
 #define NO_FILE (-1)
 #define NO_NODE (-1)
 #define DRM_NODE_MAJOR 226
+#define FIRST_RENDER_MINOR 128
 
 _Static_assert(SIM_COUNTER_MAX >= MALI_DUMP_MAX_WORDS, "a counter for each word of a dump");
 
