@@ -1,34 +1,34 @@
 """Real processes that hold stand-in nodes, and the scanner that looks for them."""
 
-import os
 import subprocess
 import sys
 import time
 from collections import namedtuple
-from pathlib import Path
 
-BUILD = Path(os.environ.get("GPURING_BUILD", Path(__file__).resolve().parents[2] / "build"))
+from harness import program
+
 MINORS = {"renderD128": 128, "card1": 1, "renderD129": 129}
 UNSEEN = 0
+LONGEST_REST_S = 0.5
 
 Client = namedtuple("Client", "pid is_new")
 
 HOLDER = """
-import os, sys, time
+import os, select, sys
 
 def hold(node, client_id):
     fd = os.open(node, os.O_RDWR)
     os.lseek(fd, client_id, os.SEEK_SET)
     return fd
 
-def fork():
+def fork(wake_ms=None):
     # The child lasts until the test closes our input.
-    import select
     pid = os.fork()
     if not pid:
         hang_up = select.poll()
         hang_up.register(0, 0)
-        hang_up.poll()
+        while not hang_up.poll(wake_ms):
+            pass
         os._exit(0)
     return pid
 
@@ -73,7 +73,7 @@ class Scanner(Talker):
             (self.nodes / name).write_bytes(bytes(minor))
         self.node = self.nodes / "renderD128"
         self.cpu_ns = 0
-        super().__init__(BUILD / "tests/scanner", folder)
+        super().__init__(program("scanner"), folder)
 
     def scan(self):
         """The clients by id. `cpu_ns` is then what the scan cost."""
@@ -82,15 +82,11 @@ class Scanner(Talker):
         rows = [[int(number) for number in entry.split(":")] for entry in entries]
         return {client_id: Client(pid, bool(is_new)) for client_id, pid, is_new in rows}
 
-    def scan_until(self, condition, period_s=0.05, timeout_s=30):
-        deadline = time.monotonic() + timeout_s
-        while not condition(clients := self.scan()):
-            assert time.monotonic() < deadline, clients
-            time.sleep(period_s)
-        return clients
-
-    def find(self, client_id, **options):
-        return self.scan_until(lambda clients: client_id in clients, **options)[client_id]
+    def settle(self):
+        """Scans until no search is owed or put off."""
+        for _ in range(3):
+            self.scan()
+            time.sleep(LONGEST_REST_S)
 
     def walk_ns(self):
         return int(self.ask("walk"))

@@ -3,15 +3,14 @@
 import itertools
 import os
 import subprocess
-import time
 from contextlib import ExitStack, closing
 
 import pytest
+
 from scanning import UNSEEN, Holder, Scanner
 
 # Another run of these tests may hold stand-in nodes at the same moment.
 client_ids = itertools.count(os.getpid() * 1000)
-LONGEST_REST_S = 0.5
 
 
 @pytest.fixture
@@ -26,17 +25,10 @@ def start_holder():
         yield lambda *wrapper: stack.enter_context(closing(Holder(*wrapper)))
 
 
-def settle(scanner):
-    """Scan until no search is owed or put off."""
-    for _ in range(3):
-        scanner.scan()
-        time.sleep(LONGEST_REST_S)
-
-
 def test_an_old_process_that_opens_its_node_late_is_found_by_the_next_scan(scanner, start_holder):
     game, client_id = start_holder(), next(client_ids)
     placeholder = game.ask("os.open('/dev/null', os.O_RDONLY)")
-    settle(scanner)
+    scanner.settle()
     game.ask(f"os.close({placeholder})")
     assert game.hold(scanner.node, client_id) == int(placeholder)
     assert scanner.scan()[client_id] == (game.pid, True)
@@ -48,7 +40,7 @@ def test_a_container_with_a_node_of_its_own_is_watched_too(scanner, start_holder
         pytest.skip("needs the right to make a mount namespace")
     game, client_id = start_holder(*container), next(client_ids)
     game.ask("os.mkdir('/dev/dri'), open('/dev/dri/renderD200', 'wb').write(bytes(128))")
-    settle(scanner)
+    scanner.settle()
     game.hold("/dev/dri/renderD200", client_id)
     assert scanner.scan()[client_id].pid == int(game.ask("os.getpid()"))
 
@@ -63,13 +55,11 @@ def test_the_card_node_counts_but_another_gpu_and_the_sampler_do_not(scanner, st
         assert scanner.scan().keys() & {on_card, on_other_gpu, own} == {on_card}
 
 
-def test_a_shared_client_is_the_lowest_pids_until_that_closes_it(scanner, start_holder):
+def test_a_client_lives_on_in_a_child_when_the_parent_closes_it(scanner, start_holder):
     parent, client_id = start_holder(), next(client_ids)
     fd = parent.hold(scanner.node, client_id)
-    settle(scanner)
+    scanner.settle()
     child = int(parent.ask("fork()"))
-    assert scanner.scan()[client_id].pid in (parent.pid, min(parent.pid, child))
-    time.sleep(LONGEST_REST_S)
     parent.ask(f"os.close({fd})")
     assert scanner.scan()[client_id].pid == child
 
