@@ -19,16 +19,13 @@ static const struct driver_facts {
 	const char *first_linux; /* with usage figures */
 	const char *vendor;	 /* whose own driver this is, with no DRM node */
 	const char *mainline;	 /* what replaces that */
-	uint32_t profiling_bit;
-	uint32_t profiling_on; /* what to write to the switch */
+	struct {
+		uint32_t time_bit, all_on;
+	} profiling;
 	bool absent_means_idle;
 } known_drivers[] = {
-	{ "panfrost",
-	  { "fragment", "vertex_tiler" },
-	  "6.7",
-	  .profiling_bit = 1,
-	  .profiling_on = 1 },
-	{ "panthor", { "panthor" }, "6.13", .profiling_bit = 2, .profiling_on = 3 },
+	{ "panfrost", { "fragment", "vertex_tiler" }, "6.7", .profiling = { 1, 1 } },
+	{ "panthor", { "panthor" }, "6.13", .profiling = { 2, 3 } },
 	{ "msm", { "gpu" }, .first_linux = "6.0" },
 	{ "v3d", .first_linux = "6.8" },
 	{ "amdgpu", { "gfx", "compute", "dma", "dec", "enc", "jpeg" }, .absent_means_idle = true },
@@ -103,14 +100,13 @@ static void explain_silence(struct source *source, const struct driver_facts *fa
 	if (facts->vendor)
 		explain(source,
 			"%s is %s's own driver: counters, busy time, memory and processes cannot "
-			"be "
-			"read from it, only clock, heat and power state. The %s driver gives more.",
+			"be read from it, only clock, heat and power state. The %s driver gives "
+			"more.",
 			driver, facts->vendor, facts->mainline);
 	else if (open_error)
 		explain(source,
 			"Busy time and memory are unavailable: cannot open /dev/dri/renderD%d "
-			"(%s). "
-			"Run the sampler as root or in the node's group.",
+			"(%s). Run the sampler as root or in the node's group.",
 			source->gpu->render_minor, strerror(-open_error));
 	else if (facts->first_linux)
 		explain(source,
@@ -141,15 +137,15 @@ void survey_explain_switch(struct source *source, int error)
 			"Busy time is unavailable: cannot set the profiling switch (%s). As root: "
 			"echo %u > /sys/dev/char/%d:%d/device/profiling",
 			error == -EPERM ? "the settings forbid it" : strerror(-error),
-			find_facts(gpu->driver)->profiling_on, GPU_NODE_MAJOR, gpu->render_minor);
+			find_facts(gpu->driver)->profiling.all_on, GPU_NODE_MAJOR,
+			gpu->render_minor);
 	else if (stat_error(debug_path, &status) == -ENOENT)
-		explain(source, "Busy time is unavailable: the driver has no profiling switch. "
-				"It needs Linux 6.10 for panfrost, or 6.13 for panthor.");
+		explain(source, "Busy time is unavailable: the driver has no profiling switch. It "
+				"needs Linux 6.10 for panfrost, or 6.13 for panthor.");
 	else
 		explain(source,
 			"Busy time is unavailable until the profiling switch is on, and before "
-			"Linux "
-			"6.10 that is in debugfs only. As root: echo 1 > %s",
+			"Linux 6.10 that is in debugfs only. As root: echo 1 > %s",
 			debug_path);
 }
 
@@ -189,14 +185,12 @@ static void explain_gaps(struct survey *survey, struct source *source, const str
 	struct fdinfo *layout = &survey->layout;
 
 	if (!look->complete)
-		explain(source,
-			"Some processes are hidden, so load and memory have no sums. Outside "
-			"Android, run the sampler as root and not in a container.");
+		explain(source, "Some processes are hidden, so load and memory have no sums. "
+				"Outside Android, run the sampler as root and not in a container.");
 	if (is_adreno_before_600(source->gpu)) {
 		layout->engine_count = 0;
-		explain(source,
-			"Busy time is unavailable: the kernel counts none before the Adreno "
-			"600 series. Use gpu_busy from the counters.");
+		explain(source, "Busy time is unavailable: the kernel counts none before the "
+				"Adreno 600 series. Use gpu_busy from the counters.");
 	} else if (!layout->engine_count) {
 		explain(source, "Busy time is unavailable: this kernel's %s does not report it.",
 			source->gpu->driver);
@@ -204,7 +198,8 @@ static void explain_gaps(struct survey *survey, struct source *source, const str
 		check_switch(survey, source);
 	}
 	if (layout->resident_bytes == FDINFO_ABSENT && layout->total_bytes == FDINFO_ABSENT)
-		explain(source, "Memory is unavailable: it needs a newer kernel.");
+		explain(source, "Memory is unavailable: it needs Linux 6.5 or later, and a driver "
+				"that reports it.");
 }
 
 void survey_take(struct survey *survey, struct source *source, const struct look *look)
@@ -214,7 +209,7 @@ void survey_take(struct survey *survey, struct source *source, const struct look
 	char nothing[] = "";
 
 	*survey = (struct survey){ .absent_means_idle = facts->absent_means_idle,
-				   .profiling_bit = facts->profiling_bit };
+				   .profiling_bit = facts->profiling.time_bit };
 	fdinfo_parse(nothing, layout);
 	for (size_t i = 0; i < FDINFO_ENGINES_MAX && facts->engines[i]; i++)
 		add_engine(layout, facts->engines[i], 1);

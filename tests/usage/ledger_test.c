@@ -37,7 +37,7 @@ static struct drm_client client(uint64_t id, uint64_t busy_ms)
 		.info = { .client_id = id,
 			  .resident_bytes = CLIENT_BYTES,
 			  .engine_count = busy_ms != NO_KEY,
-			  .engines = { { "gpu", 1, busy_ms * NS_PER_MS } } },
+			  .engines = { { "gpu", 1, .busy_ns = busy_ms * NS_PER_MS } } },
 	};
 }
 
@@ -59,6 +59,7 @@ static uint64_t see_all(const struct drm_client *clients, size_t count)
 	look.client_count = count;
 	look.start_ns = look.end_ns += NS_PER_S;
 	assert_int_equal(ledger_update(&ledger, &look), 0);
+	look.clients = NULL;
 	look.baseline = false;
 	return (ledger.device.busy_ns[0] - before_ns) / NS_PER_MS;
 }
