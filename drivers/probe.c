@@ -85,14 +85,12 @@ static bool read_uevent(const struct gpu *gpu, const char *prefix, char *value, 
 	return true;
 }
 
-/* The device tree names some models: "qcom,adreno-530.2", "arm,mali-450". Sources know better. */
+/* lima has no source to name its GPUs, but the device tree does: "arm,mali-450". */
 static void name_model(struct gpu *gpu)
 {
 	char name[16];
 
-	if (read_uevent(gpu, "=qcom,adreno-", name, sizeof(name)) && strchr(name, '.'))
-		snprintf(gpu->model, sizeof(gpu->model), "Adreno %.3s", name);
-	else if (read_uevent(gpu, "=arm,mali-4", name, sizeof(name)))
+	if (read_uevent(gpu, "=arm,mali-4", name, sizeof(name)))
 		snprintf(gpu->model, sizeof(gpu->model), "Mali-4%s", name);
 	else
 		text_copy(gpu->model, sizeof(gpu->model), gpu->driver);

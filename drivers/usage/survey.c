@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "drivers/node.h"
+#include "drivers/msm/kernel.h"
 #include "drivers/usage/fields.h"
 #include "drivers/usage/sysfs.h"
 
@@ -11,6 +11,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+#define FIRST_A6XX_CHIP_ID 0x06000000
 
 /* What an idle file's fdinfo does not reveal. Other drivers need no entry. */
 static const struct driver_facts {
@@ -80,7 +82,16 @@ static void learn_from(struct fdinfo *layout, const struct fdinfo *info)
 			add_engine(layout, info->engines[i].name, info->engines[i].capacity);
 }
 
-static int learn_from_own_file(struct fdinfo *layout, const struct source *source)
+/* Its fdinfo has the key, but that stays 0 whatever the load. */
+static bool is_adreno_before_600(const struct gpu *gpu, int fd)
+{
+	uint64_t chip_id;
+
+	return strcmp(gpu->driver, "msm") == 0 && !msm_get_param(fd, MSM_PARAM_CHIP_ID, &chip_id) &&
+	       (uint32_t)chip_id < FIRST_A6XX_CHIP_ID;
+}
+
+static int learn_from_own_file(struct survey *survey, const struct source *source)
 {
 	struct fdinfo info;
 	int fd = node_open(source);
@@ -88,7 +99,8 @@ static int learn_from_own_file(struct fdinfo *layout, const struct source *sourc
 	if (fd < 0)
 		return fd;
 	if (fdinfo_read("/proc/self", fd, &info))
-		learn_from(layout, &info);
+		learn_from(&survey->layout, &info);
+	survey->time_stays_zero = is_adreno_before_600(source->gpu, fd);
 	file_close(&fd);
 	return 0;
 }
@@ -172,14 +184,6 @@ static void check_switch(const struct survey *survey, struct source *source)
 		survey_explain_switch(source, error ? error : -EROFS);
 }
 
-/* Their fdinfo has the key, but it stays 0 whatever the load. */
-static bool is_adreno_before_600(const struct gpu *gpu)
-{
-	const char *number = gpu->model + strlen("Adreno ");
-
-	return text_starts_with(gpu->model, "Adreno ") && *number >= '2' && *number <= '5';
-}
-
 static void explain_gaps(struct survey *survey, struct source *source, const struct look *look)
 {
 	struct fdinfo *layout = &survey->layout;
@@ -187,7 +191,7 @@ static void explain_gaps(struct survey *survey, struct source *source, const str
 	if (!look->complete)
 		explain(source, "Some processes are hidden, so load and memory have no sums. "
 				"Outside Android, run the sampler as root and not in a container.");
-	if (is_adreno_before_600(source->gpu)) {
+	if (survey->time_stays_zero) {
 		layout->engine_count = 0;
 		explain(source, "Busy time is unavailable: the kernel counts none before the "
 				"Adreno 600 series. Use gpu_busy from the counters.");
@@ -214,7 +218,7 @@ void survey_take(struct survey *survey, struct source *source, const struct look
 	for (size_t i = 0; i < FDINFO_ENGINES_MAX && facts->engines[i]; i++)
 		add_engine(layout, facts->engines[i], 1);
 
-	int open_error = facts->vendor ? -ENODEV : learn_from_own_file(layout, source);
+	int open_error = facts->vendor ? -ENODEV : learn_from_own_file(survey, source);
 	for (size_t i = 0; i < look->client_count; i++)
 		learn_from(layout, &look->clients[i].info);
 

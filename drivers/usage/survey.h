@@ -7,6 +7,7 @@
 struct survey {
 	struct fdinfo layout; /* the engines; each other member is FDINFO_ABSENT unless offered */
 	bool absent_means_idle;
+	bool time_stays_zero;
 	uint32_t profiling_bit; /* of the switch that turns busy time on; 0 if it needs none */
 };
 

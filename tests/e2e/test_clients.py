@@ -84,7 +84,7 @@ def test_a_late_client_on_the_card_node_is_charged_and_its_cgroup_outlives_it(em
     empty.remove_client(GAME)
     assert watch.next()["memory_resident"] == 0
     watch.finish()
-    cgroup = [line for line in watch.exporter.lines("cgroup") if line["cgroup"] == "/games.slice"]
+    cgroup = [line for line in watch.lines("cgroup") if line["cgroup"] == "/games.slice"]
     assert total_ms(cgroup, FRAGMENT) == total_ms(watch.samples(), FRAGMENT) == 45
     assert cgroup[-1]["ts_ns"] > watch.rows(GAME)[-1]["ts_ns"]
 
@@ -108,7 +108,7 @@ def test_clients_go_to_their_own_gpu_and_a_dma_buf_to_none(make_board):
     watch = Watch(board)
     row = watch.next_row(GAME)
     assert [gpu["driver"] for gpu in watch.gpus if gpu["gpu"] == row["gpu"]] == ["msm"]
-    assert {(line["pid"], line["gpu"]) for line in watch.exporter.lines("process")} == {
+    assert {(line["pid"], line["gpu"]) for line in watch.lines("process")} == {
         (GAME, row["gpu"])}
 
 
@@ -150,7 +150,7 @@ def test_hostile_and_unreadable_names_stay_text(empty):
     empty.path(f"/proc/{HELPER}/cgroup").unlink()
     watch = Watch(empty)
     watch.finish()
-    assert watch.exporter.output_path.read_bytes().endswith(b"\n")
+    assert watch.output.output_path.read_bytes().endswith(b"\n")
     assert watch.rows(GAME)[0]["name"] == HOSTILE_NAME.decode(errors="replace")
     assert watch.rows(GAME)[0]["cgroup"] == '/"\\'
     assert not watch.rows(HELPER)[0].get("name")

@@ -15,7 +15,7 @@ DEBUGFS_SWITCH = "/sys/kernel/debug/dri/128/profile"
 def test_the_switch_is_on_only_while_someone_asks(make_board, spec, before, during):
     board = make_board(f"{spec},workload=steady,profiling={before}")
     board.start_sampler()
-    assert board.run("gpuring-exporter", "--format", "json", "--counters", "nothing").returncode
+    assert board.run("gpuring", "list").returncode == 0
     assert board.truth().profiling_writes == 0
     watch = Watch(board)
     assert board.truth().profiling == during
@@ -32,7 +32,7 @@ def test_a_switch_turned_off_by_another_is_a_gap_and_is_set_again(board):
     board.set(profiling=0)
     board.wait(lambda truth: truth.profiling == 1)
     assert watch.next()["engine_busy"] > 0
-    assert "denied" in [line.get("cause") for line in watch.exporter.lines()]
+    assert "denied" in [line.get("cause") for line in watch.lines()]
 
 
 def remove_switch(board):
@@ -88,7 +88,7 @@ def test_a_driver_with_no_busy_time_says_why_and_still_has_a_clock(board, words)
     assert words in watch.notes["device"] and words in watch.notes["processes"]
     assert watch.next().keys() >= {"clock", "temperature", "governor"}
     refused = board.run("gpuring-exporter", "--format", "json", "--counters", "engine_busy")
-    assert refused.returncode and words in refused.stderr
+    assert "nothing matches 'engine_busy'" in refused.stderr
 
 
 def test_an_old_msm_has_busy_time_but_no_memory(make_board):

@@ -34,6 +34,19 @@ def test_an_msm_node_with_no_gpu_is_skipped(make_board):
     assert identities(board) == [("panfrost", "1800000.gpu")]
 
 
+def test_an_msm_node_whose_firmware_is_missing_is_skipped(make_board):
+    assert identities(make_board("sdm845+h6,firmware=off")) == [("panfrost", "1800000.gpu")]
+
+
+@pytest.mark.parametrize("board,found", [("h6,clients=off", "panfrost 1800000.gpu"),
+                                         ("sdm845,clients=off", "msm 5000000.gpu")],
+                         indirect=["board"])
+def test_a_gpu_whose_node_cannot_be_opened_is_listed_with_the_remedy(board, found):
+    line, = board.run("locked_out").stdout.splitlines()
+    assert line.startswith(found)
+    assert "cannot open /dev/dri/renderD128 (Permission denied). Run the sampler as root" in line
+
+
 def test_busy_at_the_lowest_clock_is_plain(make_board):
     board = make_board(f"rk3588,workload=steady,load=95,clock={300 * MHZ}")
     values = Watch(board).next()
@@ -54,7 +67,7 @@ def test_a_sleeping_gpu_is_idle_has_no_clock_and_is_not_woken(make_board):
     assert not values.keys() & {"clock", "clock_mean"}
     assert values.keys() >= {"clock_min", "clock_max", "temperature"}
     assert board.truth().wakes == wakes
-    assert not watch.exporter.lines("gap")
+    assert not watch.lines("gap")
 
 
 def trans_stat(low_ms, high_ms):
@@ -168,6 +181,6 @@ def test_an_unbound_driver_is_a_gap_and_sampling_goes_on_after_it(board):
     watch = Watch(board)
     board.set(bound=False)
     watch.exporter.wait_for(lambda: "unplugged" in [
-        line["cause"] for line in watch.exporter.lines("gap")])
+        line["cause"] for line in watch.lines("gap")])
     board.set(bound=True)
     assert watch.next().keys() >= {"engine_busy", "clock"}

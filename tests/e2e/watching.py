@@ -1,5 +1,6 @@
 """Following the device and processes feeds of a board whose files a test edits."""
 
+import subprocess
 import time
 
 LOAD = "engine_*,ENGINE_*,memory_resident,memory_total"
@@ -30,14 +31,18 @@ class Watch:
         if not board.is_listening():
             board.start_sampler(config=config)
         self.exporter = board.start("gpuring-exporter", "--format", "json", "--period", "100ms",
-                                    "--counters", fields)
+                                    "--counters", fields, stdout=subprocess.PIPE)
+        # Through a pipe, because lines for a file are held back.
+        with self.exporter.stdout as pipe:
+            self.output = board.start("cat", stdin=pipe)
+        self.lines = self.output.lines
         self.next()
-        self.gpus = self.exporter.lines("gpu")
+        self.gpus = self.lines("gpu")
         self.fields = {field["name"]: field for field in self.gpus[0]["counters"]}
         self.notes = {name: feed["note"] for name, feed in self.gpus[0]["feeds"].items()}
 
     def samples(self, gpu=0):
-        return [line for line in self.exporter.lines("sample")
+        return [line for line in self.lines("sample")
                 if line["feed"] == "device" and line["gpu"] == gpu]
 
     def _wait_for_later(self, lines):
@@ -53,11 +58,12 @@ class Watch:
         return self._wait_for_later(lambda: self.rows(pid))
 
     def rows(self, pid):
-        return [line for line in self.exporter.lines("process") if line["pid"] == pid]
+        return [line for line in self.lines("process") if line["pid"] == pid]
 
     def finish(self):
         """Ends the exporter after a last sample, so that every line is out."""
         assert self.exporter.stop() == 0, self.exporter.log
+        self.output.wait()
 
 
 def total_ms(lines, name):
