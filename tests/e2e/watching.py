@@ -6,6 +6,8 @@ import time
 LOAD = "engine_*,ENGINE_*,memory_resident,memory_total"
 SENSORS = "clock*,temperature,throttled,governor,power_state"
 NS_PER_MS = 1_000_000
+# The interval after a late tick is short, and may hold no job's end.
+WHOLE_NS = 80 * NS_PER_MS
 
 
 def fdinfo(client_id, driver="panfrost", memory="0", **busy_ms):
@@ -48,10 +50,10 @@ class Watch:
     def _wait_for_later(self, lines):
         now_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
         return self.exporter.wait_for(lambda: next(
-            (line for line in lines() if line["ts_ns"] - line["dur_ns"] > now_ns), None))
+            (line for line in lines() if WHOLE_NS < line["dur_ns"] < line["ts_ns"] - now_ns), None))
 
     def next(self, gpu=0):
-        """The device's values over the first interval that begins after now."""
+        """The device's values over the first whole interval that begins after now."""
         return self._wait_for_later(lambda: self.samples(gpu))["values"]
 
     def next_row(self, pid):
