@@ -85,6 +85,7 @@ void service_feed_watchdog(int timer_fd)
 
 int service_open_signals(void)
 {
+	struct sigaction on_hang_up;
 	sigset_t stops;
 
 	signal(SIGPIPE, SIG_IGN);
@@ -92,7 +93,9 @@ int service_open_signals(void)
 	sigemptyset(&stops);
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
-	sigaddset(&stops, SIGHUP);
+	/* Once blocked, it would arrive even under nohup. */
+	if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
+		sigaddset(&stops, SIGHUP);
 	sigprocmask(SIG_BLOCK, &stops, NULL);
 
 	int fd = signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
