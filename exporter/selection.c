@@ -77,27 +77,30 @@ void selection_clear(struct selection *selection)
 	*selection = (struct selection){ 0 };
 }
 
-static bool matches(const struct selection_pattern *pattern, const struct gpuring_gpu *gpu,
-		    enum gpuring_feed feed, const struct gpuring_field *field)
+static bool matches(const struct selection *selection, const struct selection_pattern *pattern,
+		    const struct gpuring_gpu *gpu, enum gpuring_feed feed,
+		    const struct gpuring_field *field)
 {
 	if (!pattern->glob)
 		return pattern->id == field->id;
 	if (feed == GPURING_FEED_CORES && !strchr(pattern->glob, '.'))
 		return false;
 	if (strcmp(pattern->glob, SELECTION_DEFAULT) == 0)
-		return field->by_default && !gpuring_gpu_get_feed(gpu, feed)->intrusive;
+		return field->by_default && !(selection->opt_in_feeds >> feed & 1) &&
+		       !gpuring_gpu_get_feed(gpu, feed)->intrusive;
 	if (!strpbrk(pattern->glob, "*?[\\"))
 		return strcmp(pattern->glob, field->name) == 0;
 	return fnmatch(pattern->glob, field->name, 0) == 0;
 }
 
-static bool is_listed(const struct selection_pattern *pattern, const struct gpuring_gpu *gpu)
+static bool is_listed(const struct selection *selection, const struct selection_pattern *pattern,
+		      const struct gpuring_gpu *gpu)
 {
 	const struct gpuring_field *field;
 
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++)
 		for (size_t i = 0; (field = gpuring_gpu_get_field(gpu, feed, i)); i++)
-			if (matches(pattern, gpu, feed, field))
+			if (matches(selection, pattern, gpu, feed, field))
 				return true;
 	return false;
 }
@@ -105,7 +108,7 @@ static bool is_listed(const struct selection_pattern *pattern, const struct gpur
 void selection_survey(struct selection *selection, const struct gpuring_gpu *gpu)
 {
 	for (size_t i = 0; i < selection->pattern_count; i++)
-		selection->patterns[i].listed |= is_listed(&selection->patterns[i], gpu);
+		selection->patterns[i].listed |= is_listed(selection, &selection->patterns[i], gpu);
 }
 
 static int add_field(struct stream *stream, const char *name)
@@ -131,7 +134,8 @@ static int add_listed(struct selection *selection, struct stream *stream)
 		bool wanted = false;
 
 		for (size_t j = 0; j < selection->pattern_count; j++)
-			if (matches(&selection->patterns[j], stream->gpu, stream->feed, field))
+			if (matches(selection, &selection->patterns[j], stream->gpu, stream->feed,
+				    field))
 				wanted = selection->patterns[j].used = true;
 		if (wanted)
 			error = add_field(stream, field->name);

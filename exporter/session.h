@@ -9,9 +9,10 @@
 struct session;
 
 struct session_options {
-	const char *socket;   /* NULL for the default */
-	const char *counters; /* "GLOB,...", or NULL for the default selection */
-	uint32_t feeds;	      /* a bit for each feed that may be used; 0 for all */
+	const char *socket;    /* NULL for the default */
+	const char *counters;  /* "GLOB,...", or NULL for the default selection */
+	uint32_t feeds;	       /* a bit for each feed that may be used; 0 for all */
+	uint32_t opt_in_feeds; /* of those, the ones that the default selection leaves off */
 	uint64_t period_ns;
 	uint64_t wake_ns;  /* 0 for GPURING_WAKE_DEFAULT */
 	uint64_t last_ns;  /* not 0: read this much history, and no counters */

@@ -142,6 +142,7 @@ static int select_streams(struct request *request, struct streams *streams)
 	int error = selection_add_globs(&request->selection, globs ? globs : SELECTION_DEFAULT);
 
 	streams->items = calloc(request->feed_count, sizeof(*streams->items));
+	streams->count = 0;
 	if (error || !streams->items) {
 		log_error("%s", strerror(ENOMEM));
 		return -ENOMEM;
@@ -167,7 +168,7 @@ static int select_streams(struct request *request, struct streams *streams)
 			return count == -E2BIG ? -EINVAL : count;
 		}
 		if (count)
- streams->items[streams->count++] = stream;
+			streams->items[streams->count++] = stream;
 	}
 	return check_selection(request, streams);
 }
@@ -177,6 +178,14 @@ static bool is_streamed(const struct streams *streams, const struct stream *want
 	for (size_t i = 0; i < streams->count; i++)
 		if (streams->items[i].gpu == wanted->gpu && streams->items[i].feed == wanted->feed)
 			return true;
+	return false;
+}
+
+static bool is_wanted_by_default(const struct selection *selection, enum gpuring_feed feed)
+{
+	for (size_t i = 0; i < selection->pattern_count; i++)
+		if (strcmp(selection->patterns[i].glob, SELECTION_DEFAULT) == 0)
+			return !(selection->opt_in_feeds >> feed & 1);
 	return false;
 }
 
@@ -192,15 +201,17 @@ static void announce(const struct request *request, const struct streams *stream
 				 at.gpu->index, at.gpu->model);
 		if (!info || at.feed == GPURING_FEED_CORES)
 			continue;
+
+		bool expected = is_wanted_by_default(&request->selection, at.feed);
 		if (info->intrusive && is_streamed(streams, &at))
 			log_info("GPU %u: reading its %s disturbs it: %s", at.gpu->index,
 				 selection_feed_name(at.feed), info->note);
-		else if (info->intrusive && !request->options->counters)
+		else if (info->intrusive && expected)
 			log_info("GPU %u: leaving out its %s, as reading them disturbs it; ask for "
 				 "them "
 				 "with --counters '*'",
 				 at.gpu->index, selection_feed_name(at.feed));
-		else if (!info->field_count && !request->options->counters)
+		else if (!info->field_count && expected)
 			log_info("GPU %u: no %s feed: %s", at.gpu->index,
 				 selection_feed_name(at.feed), info->note);
 	}
@@ -244,6 +255,7 @@ int streams_open(struct streams *streams, const struct session_options *options)
 		return gpu_count;
 
 	struct request request = { .options = options,
+				   .selection.opt_in_feeds = options->opt_in_feeds,
 				   .list = streams->list,
 				   .feed_count = (size_t)gpu_count * GPURING_FEED_COUNT };
 	int error = select_streams(&request, streams);

@@ -60,12 +60,10 @@ static bool wait_for_change(const struct publisher *publisher, const struct loop
 
 static struct session_options choose_options(const struct config *config)
 {
-	uint32_t without_counters = 1U << GPURING_FEED_DEVICE | 1U << GPURING_FEED_PROCESSES;
-
 	return (struct session_options){
 		.socket = job_text_or(config->socket, NULL),
 		.counters = job_text_or(config->counters, NULL),
-		.feeds = config->counters[0] ? 0 : without_counters,
+		.opt_in_feeds = 1U << GPURING_FEED_COUNTERS,
 		.period_ns = config->period_ns ? config->period_ns : DEFAULT_PERIOD_NS,
 		.needs_inputs = tally_ops.needs_inputs,
 		.patient = true,

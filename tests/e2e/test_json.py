@@ -111,7 +111,7 @@ def test_intrusive_counters_wait_to_be_asked_for(make_board):
 def test_an_unlisted_countable_is_recorded_or_refused_by_name(make_board):
     board = make_board("sm8550")
     board.start_sampler()
-    name = "PERF_CP_NUM_PREEMPTIONS"
+    name = "PERF_CP_MODE_SWITCH"
     assert ("counters", name) not in written_fields(record(board, "--counters", "*")[0])
     assert name in intervals(record(board, "--counters", name)[0])[0]["values"]
     result = board.run("gpuring-exporter", "--format", "json", "--counters", "PERF_CP_NO_SUCH")
