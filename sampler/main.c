@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PROGRAM "gpuring-sampler"
@@ -84,9 +85,25 @@ static bool parse_arguments(int argc, char **argv, struct arguments *arguments)
 	return optind == argc;
 }
 
+/* In a child, so that the name service's modules are never loaded into the daemon. */
+static void share_with_group(const char *path)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		const struct group *group = getgrnam(CLIENT_GROUP);
+
+		if (group && lchown(path, 0, group->gr_gid))
+			log_error("%s: cannot give it to the group " CLIENT_GROUP ": %s", path,
+				  strerror(errno));
+		_exit(EXIT_SUCCESS);
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
 static int listen_on(const char *path)
 {
-	const struct group *group = getgrnam(CLIENT_GROUP);
 	char folder[CONFIG_PATH_BYTES];
 
 	/* An abstract socket has no permissions, and counters can reveal keystrokes. */
@@ -98,11 +115,10 @@ static int listen_on(const char *path)
 	mkdir(dirname(folder), 0755);
 
 	/* Only root may hand the socket to the group; anyone else's sampler is private. */
-	bool shared = group && geteuid() == 0;
+	bool shared = geteuid() == 0;
 	int listener = socket_listen(path, shared ? 0660 : 0600);
-	if (listener >= 0 && shared && lchown(path, 0, group->gr_gid))
-		log_error("%s: cannot give it to the group " CLIENT_GROUP ": %s", path,
-			  strerror(errno));
+	if (listener >= 0 && shared)
+		share_with_group(path);
 	if (listener == -EADDRINUSE)
 		log_error("%s is in use; stop the other sampler, or choose another --socket", path);
 	else if (listener < 0)

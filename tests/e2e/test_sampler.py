@@ -20,8 +20,8 @@ REFUSED = 1
 
 
 def keeper_of(sampler):
-    children = Path(f"/proc/{sampler.pid}/task/{sampler.pid}/children")
-    return int(wait_for(children.read_text))
+    """Once the sampler has answered a client."""
+    return int(Path(f"/proc/{sampler.pid}/task/{sampler.pid}/children").read_text())
 
 
 def tasks(sampler):
