@@ -5,6 +5,8 @@ add_library(libgpuring_trace SHARED batch.c frames.c gl_timer.c gpu_clock.c link
 add_library(gpuring::trace ALIAS libgpuring_trace)
 target_link_libraries(libgpuring_trace PRIVATE gpuring_record gpuring_json gpuring_ring
 	Threads::Threads)
+# The vectorizer joins fresh 8-byte stores into 16-byte loads, which stall on them.
+target_compile_options(libgpuring_trace PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 # Never unloaded, because threads run its code when they end.
 target_link_options(libgpuring_trace PRIVATE LINKER:-z,nodelete
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libgpuring-trace.map)

@@ -127,6 +127,21 @@ static void *timestamps_of(const struct recording *recording, uint32_t position)
 	return recording->chunks.items[position / CHUNK_TIMESTAMPS]->timestamps;
 }
 
+/* Every batch comes here for its first tracepoint, and then rarely. */
+__attribute__((noinline)) static bool make_room(struct gpuring_trace_batch *batch)
+{
+	struct recording *recording = &batch->recording;
+
+	if (!batch->options->instrument_always && !process_session)
+		return false;
+	if (free_timestamps(recording) <= SPARE_TIMESTAMPS)
+		add_chunk(batch);
+	if (free_timestamps(recording) && reserve_words(recording, MAX_VALUE_WORDS))
+		return true;
+	recording->dropped++;
+	return false;
+}
+
 void gpuring_tracepoint_record(const struct gpuring_tracepoint *tracepoint,
 			       struct gpuring_trace_batch *batch, void *commands,
 			       const union gpuring_trace_value *values)
@@ -134,15 +149,10 @@ void gpuring_tracepoint_record(const struct gpuring_tracepoint *tracepoint,
 	const struct gpuring_trace_queue_options *options = batch->options;
 	struct recording *recording = &batch->recording;
 
-	if (!options->instrument_always &&
-	    !atomic_load_explicit(&process_session, memory_order_relaxed))
+	if ((free_timestamps(recording) <= SPARE_TIMESTAMPS ||
+	     recording->word_capacity - recording->word_count < MAX_VALUE_WORDS) &&
+	    !make_room(batch))
 		return;
-	if (free_timestamps(recording) <= SPARE_TIMESTAMPS)
-		add_chunk(batch);
-	if (!free_timestamps(recording) || !reserve_words(recording, MAX_VALUE_WORDS)) {
-		recording->dropped++;
-		return;
-	}
 
 	uint32_t position = recording->entry_count++;
 	uint32_t first_word = recording->word_count;

@@ -9,6 +9,7 @@ void track_set_name(struct track *track, const char *name)
 {
 	track->name.data = track->name_words;
 	track->name.words = record_put_text(track->name_words, name, sizeof(track->name_words));
+	track->instant = (struct record){ .head.kind = EVENT_INSTANT, .track = track->name };
 }
 
 static struct record_group group_of(const struct passage *passage)
@@ -51,6 +52,17 @@ static void emit_slice(const struct track *track, const struct passage *begin,
 	});
 }
 
+static void emit_instant(struct track *track, const struct passage *passage)
+{
+	struct record *record = &track->instant;
+
+	record->head.ts_ns = passage->ts_ns;
+	record->head.submission_id = passage->submission_id;
+	record->groups[0] = group_of(passage);
+	record->formatter = passage->tracepoint->formatter;
+	process_emit(record);
+}
+
 static void end_slice(struct track *track, const struct passage *end)
 {
 	for (size_t i = track->depth; i-- > 0;) {
@@ -73,12 +85,7 @@ void track_add(struct track *track, const struct passage *passage)
 	else if (passage->tracepoint->flags & GPURING_BEGINS_)
 		begin_slice(track, passage);
 	else if (passage->ts_ns)
-		process_emit(&(struct record){
-			.head = { passage->ts_ns, 0, passage->submission_id, EVENT_INSTANT },
-			.track = track->name,
-			.groups = { group_of(passage) },
-			.formatter = passage->tracepoint->formatter,
-		});
+		emit_instant(track, passage);
 }
 
 void track_end_submission(struct track *track)

@@ -16,6 +16,7 @@ struct passage {
 struct track {
 	uint64_t name_words[RECORD_WORDS(GPURING_TRACE_NAME_BYTES)];
 	struct record_piece name;
+	struct record instant; /* kept, since most of it never changes */
 	struct open_slice {
 		struct passage begin;
 		void *own_values;

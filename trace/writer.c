@@ -1,5 +1,6 @@
 #include "trace/writer.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "ring/slots.h"
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define WAKE_SLOTS (WIRE_SLOT_COUNT / 4)
+#define PREFETCH_SLOTS 8
 #define RETRY_NS (100 * NS_PER_MS)
 
 struct writer {
@@ -22,25 +24,21 @@ struct writer {
 	uint64_t retry_at_ns;
 };
 
-/* Where the next word of a record goes. */
-struct pen {
-	uint64_t *word;
-	uint64_t *slot_end;
-	struct wire_mark mark;
-};
-
 static _Thread_local struct writer thread_writer;
 static pthread_key_t exit_key;
 static int (*send_message)(enum wire_message message, int fd);
 
-static inline void begin_slot(struct writer *writer, struct pen *pen)
+/* Returns where the slot's share of the record goes. */
+static inline uint64_t *begin_slot(struct writer *writer, struct wire_mark mark)
 {
+	const uint64_t *ahead = slots_at(&writer->ring, writer->head + PREFETCH_SLOTS);
 	uint64_t *slot = slots_begin(&writer->ring, writer->head);
 
-	slots_store(slot, wire_mark_pack(pen->mark));
-	pen->mark.part++;
-	pen->word = slot + 1;
-	pen->slot_end = slot + WIRE_SLOT_WORDS;
+	/* A lap ago the collector read these lines, so they are in its cache or in none. */
+	__builtin_prefetch(ahead, 1);
+	__builtin_prefetch(ahead + WIRE_SLOT_WORDS / 2, 1);
+	slots_store(slot, wire_mark_pack(mark));
+	return slot + 1;
 }
 
 static inline void end_slot(struct writer *writer)
@@ -48,36 +46,48 @@ static inline void end_slot(struct writer *writer)
 	slots_publish(&writer->ring, writer->head++);
 }
 
-static inline void write_piece(struct writer *writer, struct pen *pen, struct record_piece piece)
+static inline uint64_t *write_piece(uint64_t *out, struct record_piece piece)
 {
 	for (size_t i = 0; i < piece.words; i++) {
 		uint64_t word;
 
-		if (pen->word == pen->slot_end) {
-			end_slot(writer);
-			begin_slot(writer, pen);
-		}
 		memcpy(&word, (const char *)piece.data + i * sizeof(word), sizeof(word));
-		slots_store(pen->word++, word);
+		slots_store(out + i, word);
+	}
+	return out + piece.words;
+}
+
+__attribute__((noinline)) static void
+write_long_record(struct writer *writer, const struct record *record, struct wire_mark mark)
+{
+	uint64_t words[RECORD_MAX_WORDS];
+	size_t count = record_join(record, words);
+
+	for (size_t done = 0; done < count; done += WIRE_SLOT_RECORD_WORDS, mark.part++) {
+		write_piece(begin_slot(writer, mark),
+			    (struct record_piece){ words + done,
+						   MIN(count - done, WIRE_SLOT_RECORD_WORDS) });
+		end_slot(writer);
 	}
 }
 
 static inline void write_record(struct writer *writer, const struct record *record)
 {
+	const struct record_group *groups = record->groups;
 	struct record_piece head = { &record->head, RECORD_WORDS(sizeof(record->head)) };
-	size_t words = head.words + record->track.words;
+	size_t words = head.words + record->track.words + groups[0].names.words +
+		       groups[0].values.words + groups[1].names.words + groups[1].values.words;
+	struct wire_mark mark = { .sequence = writer->sequence++, .words = (uint16_t)words };
 
-	for (size_t i = 0; i < RECORD_MAX_GROUPS; i++)
-		words += record->groups[i].names.words + record->groups[i].values.words;
-
-	struct pen pen = { .mark = { .sequence = writer->sequence++, .words = (uint16_t)words } };
-	begin_slot(writer, &pen);
-	write_piece(writer, &pen, head);
-	write_piece(writer, &pen, record->track);
-	for (size_t i = 0; i < RECORD_MAX_GROUPS; i++) {
-		write_piece(writer, &pen, record->groups[i].names);
-		write_piece(writer, &pen, record->groups[i].values);
+	if (words > WIRE_SLOT_RECORD_WORDS) {
+		write_long_record(writer, record, mark);
+		return;
 	}
+
+	uint64_t *out = write_piece(write_piece(begin_slot(writer, mark), head), record->track);
+	out = write_piece(write_piece(out, groups[0].names), groups[0].values);
+	if (groups[1].names.words)
+		write_piece(write_piece(out, groups[1].names), groups[1].values);
 	end_slot(writer);
 }
 
@@ -86,7 +96,7 @@ static void close_ring(void *argument)
 	struct writer *writer = argument;
 
 	if (writer->connection) {
-		begin_slot(writer, &(struct pen){ .mark.sequence = writer->sequence });
+		begin_slot(writer, (struct wire_mark){ .sequence = writer->sequence });
 		end_slot(writer);
 	}
 	ring_unmap(&writer->ring);

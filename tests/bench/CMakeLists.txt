@@ -17,3 +17,6 @@ if(LTTNG_FOUND)
 	add_executable(tracepoint_lttng tracepoint_cost.c tracepoint_lttng.c)
 	target_link_libraries(tracepoint_lttng PRIVATE PkgConfig::LTTNG ${CMAKE_DL_LIBS})
 endif()
+
+add_executable(frame_cost frame_cost.c)
+target_link_libraries(frame_cost PRIVATE ${CMAKE_DL_LIBS})

@@ -1,4 +1,7 @@
-/* A GPU would take the timestamps. Here the CPU pays for them, as it does with LTTng. */
+/*
+ * As in a driver, recording a timestamp adds a command for the GPU. With BENCH_CPU_CLOCK set, the
+ * CPU reads its own clock instead, as it does for LTTng.
+ */
 #include "base/clock.h"
 #include "tests/bench/tracepoint_cost.h"
 
@@ -11,6 +14,7 @@ GPURING_TRACEPOINT(draw, 0, NULL, (UINT, frame), (UINT, index), (DOUBLE, depth),
 
 static struct gpuring_trace_queue *queue;
 static struct gpuring_trace_batch *batch;
+static volatile uint64_t stream[2 * TRACER_EVENTS_PER_CALL];
 
 static void *create(void *user, uint32_t count)
 {
@@ -24,14 +28,34 @@ static void destroy(void *user, void *timestamps)
 	free(timestamps);
 }
 
-static void record(void *user, void *commands, void *timestamps, uint32_t index, bool end_of_pipe)
+static void record_command(void *user, void *commands, void *timestamps, uint32_t index,
+			   bool end_of_pipe)
+{
+	(void)user, (void)commands;
+	stream[2 * index] = end_of_pipe;
+	stream[2 * index + 1] = (uintptr_t)((uint64_t *)timestamps + index);
+}
+
+static int read_gpu_times(void *user, void *timestamps, uint32_t count, void *flush_data,
+			  uint64_t *ticks)
+{
+	uint64_t now_ns = boottime_ns();
+
+	(void)user, (void)timestamps, (void)flush_data;
+	for (uint32_t i = 0; i < count; i++)
+		ticks[i] = now_ns - count + i;
+	return 0;
+}
+
+static void record_cpu_time(void *user, void *commands, void *timestamps, uint32_t index,
+			    bool end_of_pipe)
 {
 	(void)user, (void)commands, (void)end_of_pipe;
 	((uint64_t *)timestamps)[index] = boottime_ns();
 }
 
-static int read_back(void *user, void *timestamps, uint32_t count, void *flush_data,
-		     uint64_t *ticks)
+static int read_cpu_times(void *user, void *timestamps, uint32_t count, void *flush_data,
+			  uint64_t *ticks)
 {
 	(void)user, (void)flush_data;
 	memcpy(ticks, timestamps, count * sizeof(*ticks));
@@ -40,12 +64,15 @@ static int read_back(void *user, void *timestamps, uint32_t count, void *flush_d
 
 void tracer_open(void)
 {
-	struct gpuring_trace_queue_options options = { .size_bytes = sizeof(options),
-						       .name = "render",
-						       .create_timestamps = create,
-						       .destroy_timestamps = destroy,
-						       .record_timestamp = record,
-						       .read_timestamps = read_back };
+	bool on_cpu = getenv("BENCH_CPU_CLOCK");
+	struct gpuring_trace_queue_options options = {
+		.size_bytes = sizeof(options),
+		.name = "render",
+		.create_timestamps = create,
+		.destroy_timestamps = destroy,
+		.record_timestamp = on_cpu ? record_cpu_time : record_command,
+		.read_timestamps = on_cpu ? read_cpu_times : read_gpu_times
+	};
 
 	if (gpuring_trace_queue_open(&options, &queue) || gpuring_trace_batch_open(queue, &batch))
 		abort();

@@ -56,26 +56,29 @@ def time_enabled(bench, env):
     has_peer = (os.path.exists(peer) and shutil.which("lttng-sessiond")
                 and subprocess.run([*NAMESPACES, "true"]).returncode == 0)
     for pace, events in EVENTS.items():
-        def ours():
-            return float(output_of(program("tracepoint_gpuring"), pace, events, env=env))
+        def ours(**more):
+            return float(output_of(program("tracepoint_gpuring"), pace, events, env={**env, **more}))
 
         def theirs():
             return float(output_of(*NAMESPACES, "sh", "-c", LTTNG_SESSION, "sh", peer, pace, events))
 
-        cost = medians(bench, gpuring=ours, **({"lttng": theirs} if has_peer else {}))
-        bench.report(f"enabled tracepoint, {pace}, with its clock read and read-back",
-                     cost["gpuring"], "ns")
+        cost = medians(bench, gpu=ours, cpu=lambda: ours(BENCH_CPU_CLOCK="1"),
+                       **({"lttng": theirs} if has_peer else {}))
+        bench.report(f"{pace}: enabled tracepoint, with its submission and read-back", cost["gpu"],
+                     "ns")
         if has_peer:
-            bench.report(f"LTTng-UST, {pace}", cost["lttng"], "ns")
-            bench.report(f"gpuring / LTTng-UST, {pace}", cost["gpuring"] / cost["lttng"], "times",
+            bench.report(f"{pace}: LTTng-UST", cost["lttng"], "ns")
+            bench.report(f"{pace}: gpuring / LTTng-UST", cost["gpu"] / cost["lttng"], "times",
                          at_most=0.5)
+            bench.report(f"{pace}: the same if our callback reads the CPU's clock",
+                         cost["cpu"] / cost["lttng"], "times")
         else:
             bench.skip("LTTng-UST", "needs liblttng-ust-dev, lttng-tools and user namespaces")
 
 
-def glmark2_cpu_us(env, scene, size, frames):
+def glmark2_cpu_us(env, frames=300):
     """The CPU time for each frame, in all of its threads, the software GPU's included."""
-    command = ["glmark2-es2", "-s", size, "-b", f"{scene}:nframes={frames}:duration=600"]
+    command = ["glmark2-es2", "-s", "800x600", "-b", f"shading:nframes={frames}:duration=600"]
     child = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
     _, child.returncode, usage = os.wait4(child.pid, 0)
     assert child.returncode == 0
@@ -88,20 +91,14 @@ def time_frames(bench, env):
     with x_server() as display:
         plain = software_env(env, DISPLAY=display)
         timed = {**plain, "LD_PRELOAD": frames_library()}
-
-        def compare(*workload):
-            return medians(bench, plain=lambda: glmark2_cpu_us(plain, *workload),
-                           timed=lambda: glmark2_cpu_us(timed, *workload))
-
-        # The cost is far below the noise of a real frame, so it is taken from tiny ones.
-        tiny = compare("clear", "16x16", 20_000)
-        real = compare("shading", "800x600", 300)
-    added_us = tiny["timed"] - tiny["plain"]
+        added_us = float(output_of(program("frame_cost"), env=timed)) / 1000
+        scene = medians(bench, plain=lambda: glmark2_cpu_us(plain), timed=lambda: glmark2_cpu_us(timed))
     bench.report("--frames: CPU time added to a frame, the driver's query included", added_us, "us")
-    bench.report("glmark2's shading scene at 800x600", real["plain"], "us/frame")
-    bench.report("--frames: that time in such a frame", 100 * added_us / real["plain"], "%",
+    bench.report("glmark2's shading scene at 800x600 on llvmpipe", scene["plain"], "us/frame")
+    bench.report("--frames: that time in such a frame", 100 * added_us / scene["plain"], "%",
                  at_most=1)
-    bench.report("the scene with / without --frames", real["timed"] / real["plain"], "times")
+    bench.report("the scene with / without --frames, noise included", scene["timed"] / scene["plain"],
+                 "times")
 
 
 def run(bench):
