@@ -23,16 +23,16 @@ static bool find(const struct mali_model *model, const char *symbol, struct mali
 static void product_ids_name_their_models(void **state)
 {
 	static const struct {
-		uint32_t id;
 		const char *name;
+		uint32_t id;
 		bool v4_layout;
 	} cases[] = {
-		{ 0x600, "Mali-T600", true },  { 0x720, "Mali-T720", true },
-		{ 0x750, "Mali-T760", false }, { 0x860, "Mali-T860", false },
-		{ 0x6221, "Mali-G72", false }, { 0x7093, "Mali-G31", false },
-		{ 0x7212, "Mali-G52", false }, { 0x7402, "Mali-G52", false },
-		{ 0x9091, "Mali-G57", false }, { 0x9093, "Mali-G57", false },
-		{ 0x9202, "Mali-G78", false }, { 0x9005, "Mali-G78", false },
+		{ "Mali-T600", 0x600, true },  { "Mali-T720", 0x720, true },
+		{ "Mali-T760", 0x750, false }, { "Mali-T860", 0x860, false },
+		{ "Mali-G72", 0x6221, false }, { "Mali-G31", 0x7093, false },
+		{ "Mali-G52", 0x7212, false }, { "Mali-G52", 0x7402, false },
+		{ "Mali-G57", 0x9091, false }, { "Mali-G57", 0x9093, false },
+		{ "Mali-G78", 0x9202, false }, { "Mali-G78", 0x9005, false },
 	};
 
 	(void)state;
@@ -48,23 +48,23 @@ static void product_ids_name_their_models(void **state)
 static void counters_have_arms_places_and_pps_producers_ids(void **state)
 {
 	static const struct {
-		uint32_t product_id;
 		const char *symbol;
+		uint32_t product_id;
 		enum mali_block block;
 		uint32_t word, id;
 	} cases[] = {
-		{ 0x7093, "BEATS_WR_LSC_OTHER", MALI_BLOCK_CORE, 63, 140 },
-		{ 0x7093, "BEATS_WR_LSC_WB", MALI_BLOCK_CORE, 61, 142 },
-		{ 0x7212, "GPU_ACTIVE", MALI_BLOCK_JOB_MANAGER, 6, 0 },
-		{ 0x7212, "L2_EXT_READ_BEATS", MALI_BLOCK_L2, 32, 64 },
-		{ 0x7212, "BEATS_WR_LSC_WB", MALI_BLOCK_CORE, 61, 142 },
-		{ 0x9093, "EXEC_INSTR_FMA", MALI_BLOCK_CORE, 27, 108 },
-		{ 0x6221, "TEX_INSTR", MALI_BLOCK_CORE, 35, 114 },
-		{ 0x720, "GPU_ACTIVE", MALI_BLOCK_JOB_MANAGER, 4, 0 },
-		{ 0x720, "FRAG_ACTIVE", MALI_BLOCK_CORE, 4, 31 },
-		{ 0x820, "TILER_ACTIVE", MALI_BLOCK_TILER, 22, 11 },
-		{ 0x860, "L2_EXT_R_BUF_FULL_2", MALI_BLOCK_L2, 60, 38 },
-		{ 0x860, "FRAG_FPK_ACTIVE", MALI_BLOCK_CORE, 11, 47 },
+		{ "BEATS_WR_LSC_OTHER", 0x7093, MALI_BLOCK_CORE, 63, 140 },
+		{ "BEATS_WR_LSC_WB", 0x7093, MALI_BLOCK_CORE, 61, 142 },
+		{ "GPU_ACTIVE", 0x7212, MALI_BLOCK_JOB_MANAGER, 6, 0 },
+		{ "L2_EXT_READ_BEATS", 0x7212, MALI_BLOCK_L2, 32, 64 },
+		{ "BEATS_WR_LSC_WB", 0x7212, MALI_BLOCK_CORE, 61, 142 },
+		{ "EXEC_INSTR_FMA", 0x9093, MALI_BLOCK_CORE, 27, 108 },
+		{ "TEX_INSTR", 0x6221, MALI_BLOCK_CORE, 35, 114 },
+		{ "GPU_ACTIVE", 0x720, MALI_BLOCK_JOB_MANAGER, 4, 0 },
+		{ "FRAG_ACTIVE", 0x720, MALI_BLOCK_CORE, 4, 31 },
+		{ "TILER_ACTIVE", 0x820, MALI_BLOCK_TILER, 22, 11 },
+		{ "L2_EXT_R_BUF_FULL_2", 0x860, MALI_BLOCK_L2, 60, 38 },
+		{ "FRAG_FPK_ACTIVE", 0x860, MALI_BLOCK_CORE, 11, 47 },
 	};
 	struct mali_counter counter;
 

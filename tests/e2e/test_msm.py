@@ -267,6 +267,28 @@ def test_the_submit_path_runs_only_when_asked_for(make_board):
     board.wait(lambda truth: not truth.sysprof, "SYSPROF to be dropped")
 
 
+@pytest.mark.parametrize("command", [("record", "-o", "run.jsonl"), ("stat",)], ids=lambda c: c[0])
+def test_commands_say_in_one_line_that_the_submit_path_is_left_out(run, command):
+    result = run("gpuring", *command, "--simulate", SUBMIT, "--duration", "50ms")
+    assert result.returncode == 0
+    assert len([line for line in result.stderr.splitlines() if "--counters '*'" in line]) == 1
+
+
+@pytest.mark.parametrize("spec", ["sdm845", "msm8996"], ids=["msm_dpu", "msm_mdp"])
+def test_a_node_on_the_display_controller_is_one_gpu_with_its_clients(make_board, spec):
+    board = start(make_board, spec)
+    exporter = export(board, "gpu_busy,memory_resident")
+    exporter.wait_for(lambda: exporter.lines("process"), "a client")
+    [gpu] = exporter.lines("gpu")
+    assert gpu["driver"] == "msm" and gpu["device"].endswith("00000.gpu")
+    assert ("game", 0) in {(line["name"], line["gpu"]) for line in exporter.lines("process")}
+
+
+def test_a_node_with_no_gpu_behind_it_is_skipped(run):
+    result = run("gpuring", "list", "--simulate", "sdm845,firmware=off")
+    assert result.returncode == 1 and "no GPU" in result.stderr
+
+
 @pytest.mark.parametrize("spec, held", [("sm8550", False), ("sm8850", True), ("msm8996", False)])
 def test_sysprof_is_held_only_where_it_is_needed(make_board, spec, held):
     board = start(make_board, spec)
