@@ -12,6 +12,7 @@
 #define NUMBER_DUMP 0x47
 
 #define MASK_WORD 2
+#define SATURATED_WORD 6 /* a counter on every model, and GPU_ACTIVE on most */
 #define TIMER_HZ 24000000
 #define V4_GROUP_BLOCKS 8
 #define V4_GROUP_CORES 4
@@ -265,8 +266,7 @@ static void saturate(struct panfrost *panfrost)
 {
 	for (uint32_t block = 0; block < panfrost->block_count; block++)
 		if (panfrost->blocks[block].type == MALI_BLOCK_JOB_MANAGER)
-			panfrost->buffer[block * MALI_BLOCK_WORDS + MALI_GPU_ACTIVE_WORD] =
-				UINT32_MAX;
+			panfrost->buffer[block * MALI_BLOCK_WORDS + SATURATED_WORD] = UINT32_MAX;
 	panfrost->saturate_next = panfrost->buffer_idle = false;
 }
 
