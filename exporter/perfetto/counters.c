@@ -189,16 +189,17 @@ static void build_descriptor(struct counters *counters, enum descriptor_style st
 	counters->sequence->failed |= descriptor->failed;
 }
 
-/* Every viewer reads this form, but only once in a trace. Time 0 sorts it before the samples. */
+/* Every viewer reads this form, but only once in a trace. Android's tools want it at time 0. */
 static void write_inline_descriptor(struct counters *counters)
 {
+	uint64_t ts_ns = counters->sequence->target->joined_late ? counters->waiting_ns : 0;
 	struct buffer descriptor = { 0 };
 	GpuCounterEvent event = { .counter_descriptor = buffer_as_field(&descriptor),
 				  .has_gpu_id = true,
 				  .gpu_id = (int32_t)counters->stream->gpu->index };
 
 	build_descriptor(counters, DESCRIPTOR_FULL, &descriptor);
-	sequence_write_at(counters->sequence, 0, &(TracePacket){ .gpu_counter_event = &event });
+	sequence_write_at(counters->sequence, ts_ns, &(TracePacket){ .gpu_counter_event = &event });
 	buffer_free(&descriptor);
 }
 

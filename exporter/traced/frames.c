@@ -20,6 +20,7 @@ static const char *const method_names[METHOD_COUNT] = {
 	[METHOD_NOTIFY_STARTED] = "NotifyDataSourceStarted",
 	[METHOD_NOTIFY_STOPPED] = "NotifyDataSourceStopped",
 	[METHOD_UPDATE_SOURCE] = "UpdateDataSource",
+	[METHOD_SYNC] = "Sync",
 };
 
 size_t numbers_count(const struct buffer *numbers)
@@ -138,6 +139,7 @@ static bool decode_payload(const uint8_t *data, size_t bytes, struct frame *fram
 		(pb_callback_t){ .funcs.decode = take_method, .arg = &frame->binding };
 	if (!decode(data, bytes, ReplyFrame_fields, &message) || message.has_error)
 		return false;
+	frame->request_id = message.request_id;
 	if (message.has_bound) {
 		frame->kind = FRAME_BOUND;
 		frame->binding.service_id = message.bound.service_id;

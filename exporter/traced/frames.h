@@ -20,7 +20,8 @@ enum method {
 	METHOD_COMMIT,
 	METHOD_NOTIFY_STARTED,
 	METHOD_NOTIFY_STOPPED,
-	METHOD_UPDATE_SOURCE, /* the only one that an old traced may lack */
+	METHOD_UPDATE_SOURCE, /* an old traced may lack those from here on */
+	METHOD_SYNC,
 	METHOD_COUNT,
 };
 
@@ -50,6 +51,7 @@ struct frame {
 		FRAME_FLUSH,
 		FRAME_CLEAR,
 	} kind;
+	uint64_t request_id;
 	struct binding binding;
 	uint64_t page_bytes;
 	struct source_config config;

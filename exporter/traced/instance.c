@@ -48,6 +48,7 @@ int instance_open(struct instance_host *host, struct source_config *config)
 	host->instances = instance;
 	chunk_writer_init(&instance->chunks, &host->memory, (uint16_t)writer_id,
 			  instance->config.target_buffer);
+	instance->chunks.target.joined_late = host->port.sync_id;
 	port_call(&host->port, METHOD_REGISTER_WRITER, TraceWriter_fields,
 		  &(TraceWriter){ .writer_id = (uint32_t)writer_id,
 				  .has_target_buffer = true,
@@ -170,8 +171,8 @@ static void settle(struct instance *instance)
 	instance->patience_ns = 0;
 	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
 		tap->late = true;
-		if (instance->stopping)
-			tap_finish(tap);
+		if (instance->stopping || (instance->flushing && tap->refusal))
+			tap_mark_silence(tap);
 	}
 	if (instance->starting && !instance->stopping)
 		notify(instance, METHOD_NOTIFY_STARTED);

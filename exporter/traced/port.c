@@ -48,6 +48,8 @@ void port_call(struct port *port, enum method method, const void *fields, const 
 	if (fields)
 		buffer_append_message(&port->arguments, fields, request);
 	queue_frame(port, &(RequestFrame){ .invoke = &invoke });
+	if (method == METHOD_SYNC)
+		port->sync_id = port->request_count;
 	port->arguments.bytes = 0;
 	buffer_trim(&port->arguments);
 }
@@ -113,6 +115,8 @@ int port_next_frame(struct port *port, struct frame *frame)
 		frame_free(frame);
 		return -EPROTO;
 	}
+	if (frame->request_id == port->sync_id)
+		port->sync_id = 0;
 	if (!port->bound)
 		finish_handshake(port, &frame->binding);
 	return 1;

@@ -9,6 +9,7 @@ struct port {
 	bool bound;    /* methods may be called */
 	struct binding binding;
 	uint64_t request_count;
+	uint64_t sync_id; /* of the latest METHOD_SYNC until it is answered, else 0 */
 	struct buffer input;
 	size_t decoded_bytes; /* of the input */
 	struct buffer output;

@@ -191,7 +191,7 @@ void request_open_taps(struct instance *instance)
 
 void request_retry_refused(struct instance *instance, struct tap *tap)
 {
-	if (tap->refusal != -ENOENT && tap->refusal != -ENOSPC)
+	if (tap->begun || (tap->refusal != -ENOENT && tap->refusal != -ENOSPC))
 		return;
 
 	struct selection selection = { 0 };

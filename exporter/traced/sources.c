@@ -100,6 +100,9 @@ static void offer(struct port *port, enum method method, const char *name,
 	if (descriptor && descriptor->bytes <= MAX_DESCRIPTOR_BYTES)
 		source.gpu_counter_descriptor = buffer_as_field(descriptor);
 	port_call(port, method, RegisterDataSource_fields, &(RegisterDataSource){ source });
+	/* What starts before the answer to this is a trace that was running already. */
+	if (method == METHOD_REGISTER_SOURCE)
+		port_call(port, METHOD_SYNC, NULL, NULL);
 }
 
 void sources_offer_events(struct port *port)

@@ -22,7 +22,7 @@ int tap_start(struct tap *tap, uint64_t period_ns, int epoll_fd)
 
 void tap_sync(struct tap *tap)
 {
-	if (tap->begun)
+	if (tap->attached)
 		tap->awaiting |= gpuring_reader_sync(tap->stream.reader) == 0;
 	tap->ready = true;
 }
@@ -46,15 +46,14 @@ static void write_gap(struct tap *tap, uint64_t end_ns, enum gpuring_cause cause
 	free(unknown);
 }
 
-static void begin(struct tap *tap, uint64_t baseline_ns)
+static void begin(struct tap *tap)
 {
-	if (!tap->late || baseline_ns < tap->position_ns)
-		tap->position_ns = baseline_ns;
+	if (tap->begun)
+		return;
 	tap->stream.baseline_ns = tap->position_ns;
 	tap->stream.period_ns = gpuring_reader_get_period_ns(tap->stream.reader);
 	perfetto_writer_begin(tap->writer, &tap->stream);
 	tap->begun = true;
-	write_gap(tap, baseline_ns, GPURING_CAUSE_SAMPLER_RESTART);
 }
 
 static void log_message(const struct tap *tap)
@@ -72,7 +71,11 @@ static void await_baseline(struct tap *tap, int error)
 	if (baseline_ns) {
 		log_message(tap);
 		tap->refusal = 0;
-		begin(tap, baseline_ns);
+		tap->attached = true;
+		if (!tap->late || baseline_ns < tap->position_ns)
+			tap->position_ns = baseline_ns;
+		begin(tap);
+		write_gap(tap, baseline_ns, GPURING_CAUSE_SAMPLER_RESTART);
 	} else if (error && error != -ETIMEDOUT && error != tap->refusal) {
 		log_message(tap);
 		tap->refusal = error;
@@ -89,7 +92,7 @@ void tap_pump(struct tap *tap)
 		tap->awaiting = gpuring_reader_wait(reader, 0) == -ETIMEDOUT;
 
 	int error = gpuring_reader_read(reader);
-	if (!tap->begun)
+	if (!tap->attached)
 		await_baseline(tap, error);
 	while (!chunk_writer_is_blocked(tap->chunks) && (sample = gpuring_reader_next(reader))) {
 		perfetto_writer_sample(tap->writer, &tap->stream, sample);
@@ -98,15 +101,13 @@ void tap_pump(struct tap *tap)
 	tap->ready = chunk_writer_is_blocked(tap->chunks);
 }
 
-void tap_finish(struct tap *tap)
+void tap_mark_silence(struct tap *tap)
 {
-	if (!tap->begun) {
-		tap->late = true;
-		begin(tap, tap->position_ns);
+	begin(tap);
+	if (tap->awaiting)
+		write_gap(tap, boottime_ns(), GPURING_CAUSE_TIMEOUT);
+	else if (!tap->attached)
 		write_gap(tap, boottime_ns(),
 			  tap->refusal == -ENOTCONN ? GPURING_CAUSE_SAMPLER_RESTART
 						    : GPURING_CAUSE_ERROR);
-	} else if (tap->awaiting) {
-		write_gap(tap, boottime_ns(), GPURING_CAUSE_TIMEOUT);
-	}
 }

@@ -14,6 +14,7 @@ struct tap {
 	bool ready;	      /* its descriptor is readable, or samples are left over */
 	bool awaiting;	      /* the sampler has yet to answer a start or a sync */
 	bool begun;	      /* in the writer */
+	bool attached;	      /* the sampler has given a baseline */
 	bool late;	      /* the trace did not wait for its baseline */
 	int refusal;	      /* of its start, as from gpuring_reader_wait() */
 	uint64_t position_ns; /* how far the trace has got */
@@ -29,4 +30,4 @@ void tap_sync(struct tap *tap);
 void tap_pump(struct tap *tap);
 
 /* Marks the time since the last sample as a gap, if the sampler left it unanswered. */
-void tap_finish(struct tap *tap);
+void tap_mark_silence(struct tap *tap);

@@ -7,9 +7,10 @@ import time
 
 import pytest
 
-from harness import SOURCE, wait_for
+from graphics import software_env
+from harness import BUILD, SOURCE, wait_for
 from traces import assert_sums
-from tracing import source
+from tracing import INTO_FILE, source
 
 # Names in a config for pps-producer, with their ids on a Mali-G52.
 PPS_IDS = {0: "GPU_ACTIVE", 2: "JS0_JOBS", 86: "FRAG_ACTIVE"}
@@ -98,9 +99,8 @@ def test_two_gpus(make_tracing):
 
 
 def test_flushes_and_clears_lose_nothing_from_a_long_trace(tracing):
-    recording = tracing.begin(source() + """
-        write_into_file: true file_write_period_ms: 100 flush_period_ms: 100
-        incremental_state_config { clear_period_ms: 70 }""", size_kb=4096)
+    recording = tracing.begin(
+        source() + INTO_FILE + "incremental_state_config { clear_period_ms: 70 }", size_kb=4096)
     truth = tracing.board.play(frames=30)
     wait_for(lambda: recording.path.stat().st_size > 100_000, "the file to grow")
     trace = recording.finish()
@@ -147,6 +147,25 @@ def test_a_gpu_without_counters_still_has_a_source(make_tracing):
     tracing = make_tracing("rk3588,clock=600000000").start_all()
     trace = tracing.begin(source("gpu.counters.panthor")).finish()
     assert trace.counters()["clock"][-1][1] == 600e6
+
+
+def test_an_applications_frames_and_passes_reach_a_trace_that_asks(make_tracing):
+    if not (application := BUILD / "examples/trace-gles").exists():
+        pytest.skip("trace-gles needs headers that are not installed")
+    tracing = make_tracing("rk3568")
+    events = tracing.board.folder / "events.sock"
+    tracing.start_all("--events-socket", events)
+    recording = tracing.begin(source(ids=[0]) + 'data_sources { config { name: "gpu.renderstages" } }')
+    result = tracing.board.run(application, 10, env=software_env(GPURING_EVENTS=events))
+    assert result.returncode == 0, result.stderr
+    trace = recording.finish()
+    frames = [start for track, _, start, _, _ in trace.slices() if track == "Frames"]
+    times = trace.sample_times()
+    assert len(frames) >= 5 and times[0] < min(frames) and max(frames) < times[-1]
+    assert len(trace.payloads("gpu_render_stage_event")) >= 5
+    assert trace.problems() == {}
+    assert trace.query("select distinct process.name from gpu_slice join process using (upid)") == [
+        {"name": "trace-gles"}]
 
 
 @pytest.mark.parametrize("path", sorted(SOURCE.glob("config/*.pbtxt")), ids=lambda path: path.stem)

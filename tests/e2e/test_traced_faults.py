@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, program
+from harness import PATIENCE_S, program, wait_for
 from traces import assert_sums
-from tracing import Tracing, source
+from tracing import INTO_FILE, Tracing, source
 
 STRANGER = 54321
 GROUP = 54322
@@ -72,6 +72,27 @@ def test_a_gpu_that_appears_late_joins_a_running_trace(make_tracing):
     assert_sums(recording.finish(), truth.counters)
 
 
+@pytest.mark.parametrize("known_before", [False, True])
+def test_a_sampler_that_starts_late_joins_a_long_trace_in_order(make_tracing, known_before):
+    tracing = make_tracing()
+    if known_before:
+        tracing.start_all().sampler.stop()
+    else:
+        tracing.start_traced()
+        tracing.start_exporter()
+    recording = tracing.begin(source() + INTO_FILE, wait=known_before)
+    sizes = set()
+    wait_for(lambda: recording.path.exists() and (
+        sizes.add(recording.path.stat().st_size) or len(sizes) > 5), "several writes of the file")
+    tracing.board.start_sampler()
+    tracing.board.wait_samples(20)
+    truth = tracing.board.play(frames=2)
+    trace = recording.finish()
+    assert_sums(trace, truth.counters)
+    assert {cause for cause, _, _ in trace.gaps()} == ({"sampler-restart"} if known_before else set())
+    assert trace.problems() == {}
+
+
 def test_traced_is_killed_mid_trace(tracing):
     tracing.begin(source())
     tracing.board.wait_samples(20)
@@ -96,11 +117,12 @@ def test_the_sampler_is_killed_mid_trace_and_comes_back(tracing):
     assert trace.problems() == {}
 
 
-def test_a_trace_without_the_sampler_is_one_gap(tracing):
+def test_a_trace_without_the_sampler_is_all_gap(tracing):
     tracing.sampler.stop(signal.SIGKILL)
     trace = tracing.begin(source(ids=[0])).finish()
-    [(cause, start, duration)] = trace.gaps()
-    assert cause == "sampler-restart" and trace.sample_times() == [start, start + duration]
+    causes, _, durations = zip(*trace.gaps())
+    times = trace.sample_times()
+    assert set(causes) == {"sampler-restart"} and sum(durations) == times[-1] - times[0]
 
 
 def test_a_stalled_sampler_does_not_hold_up_the_end_of_a_trace(tracing):

@@ -10,6 +10,8 @@ from harness import PATIENCE_S, wait_for
 from traces import Trace, decode
 
 SERVICE_SCHEMA = Path(__file__).with_name("service_state.proto")
+# A trace that is flushed and written out ten times a second, which makes its reader sort as it goes.
+INTO_FILE = "write_into_file: true file_write_period_ms: 100 write_flush_mode: WRITE_FLUSH_ENABLED\n"
 
 
 def source(name="gpu.counters", period_ns=1_000_000, ids=(), names=()):
