@@ -207,9 +207,8 @@ static void announce(const struct request *request, const struct streams *stream
 			log_info("GPU %u: reading its %s disturbs it: %s", at.gpu->index,
 				 selection_feed_name(at.feed), info->note);
 		else if (info->intrusive && expected)
-			log_info("GPU %u: leaving out its %s, as reading them disturbs it; ask for "
-				 "them "
-				 "with --counters '*'",
+			log_info("GPU %u: leaving out its %s, as reading them disturbs it; "
+"ask for them with --counters '*'",
 				 at.gpu->index, selection_feed_name(at.feed));
 		else if (!info->field_count && expected)
 			log_info("GPU %u: no %s feed: %s", at.gpu->index,

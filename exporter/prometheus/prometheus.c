@@ -77,9 +77,8 @@ int prometheus_run(const struct job *job)
 	struct loop loop;
 
 	if (publisher.options.period_ns < SHORTEST_PERIOD_NS) {
-		log_error("--period: --format prometheus rewrites its file each period; give 100ms "
-			  "or "
-			  "more");
+		log_error("--period: --format prometheus rewrites its file each period; "
+"give 100ms or more");
 		return -EINVAL;
 	}
 
