@@ -47,18 +47,14 @@ static struct panel describe_load(const struct monitor *monitor)
 
 	panel.value = monitor->lacks_engines ? gauge_get(counters, "gpu_busy")
 					     : gauge_get(device, "engine_busy");
-	if (!monitor->lacks_engines) {
-		strcpy(panel.remark, "busiest engine,");
+	if (!monitor->lacks_engines)
 		append_state(&panel, device, "power_state");
-		if (isnan(gauge_get(device, "power_state")))
-			*strchr(panel.remark, ',') = '\0';
-	} else if (gauge_find(counters, "gpu_busy") >= 0) {
+	else if (gauge_find(counters, "gpu_busy") >= 0)
 		strcpy(panel.remark, "from the counters");
-	} else if (gpuring_gpu_find_field(monitor->gpu, GPURING_FEED_COUNTERS, "gpu_busy")) {
+	else if (gpuring_gpu_find_field(monitor->gpu, GPURING_FEED_COUNTERS, "gpu_busy"))
 		strcpy(panel.remark, "press h to measure it");
-	} else {
+	else
 		strcpy(panel.remark, "unavailable");
-	}
 	return panel;
 }
 
@@ -165,10 +161,10 @@ void draw_engines(struct area *area, const struct monitor *monitor)
 				     "from the counters.");
 		return;
 	}
-	screen_print(&row, INK_DIM, " Engines");
+	screen_print(&row, INK_DIM, " Load is the busiest of:");
 	for (size_t i = 0; i < device->stream.field_count; i++)
 		if (name_engine(device->stream.fields[i], name, sizeof(name))) {
-			screen_print(&row, INK_PLAIN, "   %s ", name);
+			screen_print(&row, INK_PLAIN, "  %s ", name);
 			screen_print(&row, INK_BOLD, "%s",
 				     quantity_scaled(device->values[i], "percent").text);
 		}

@@ -199,6 +199,6 @@ struct area area_half(struct area area, int side)
 {
 	area.width /= 2;
 	area.left += side * area.width + 1;
-	area.width = MAX(area.width - 2, 0);
+	area.width = MAX(area.width - 2 + side, 0);
 	return area;
 }

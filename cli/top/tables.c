@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define METRIC_NAME_COLUMNS 19
+#define METRIC_NAME_COLUMNS 18
 #define PERCENT_COLUMNS 7
 #define ENGINE_COLUMNS 13
 #define OTHER_COLUMNS 50 /* pid, busy, memory and room for a name */
@@ -17,8 +17,9 @@
 static void draw_metric(struct area cell, const struct gpuring_field *field, double value)
 {
 	struct quantity shown = quantity_scaled(value, field->unit);
+	int name_columns = MAX(MIN(METRIC_NAME_COLUMNS, cell.width - (int)strlen(shown.text) - 1), 0);
 
-	screen_print(&cell, INK_PLAIN, "%-*s", METRIC_NAME_COLUMNS, field->name);
+	screen_print(&cell, INK_PLAIN, "%-*.*s ", name_columns, name_columns, field->name);
 	if (strcmp(field->unit, "percent") == 0)
 		screen_bar(&cell, cell.width - PERCENT_COLUMNS, value);
 	screen_print(&cell, INK_BOLD, "%*s", cell.width, shown.text);

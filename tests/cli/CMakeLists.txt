@@ -1,0 +1,5 @@
+add_unit_test(histogram gpuring_cli)
+add_unit_test(quantity gpuring_cli)
+if(NOT GPURING_MINIMAL)
+	add_unit_test(recording_scan gpuring_cli)
+endif()

@@ -1,0 +1,169 @@
+"""The gpuring command as a whole: usage, list, the child, and the private sampler."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from commands import assert_one_line, document, is_alive, succeed
+from harness import SOURCE, program, wait_for
+
+SUBCOMMANDS = "doctor list top stat record report".split()
+STAT = ("stat", "--simulate", "rk3568")
+
+
+@pytest.mark.parametrize("name", SUBCOMMANDS)
+def test_help_fits_a_terminal_and_every_flag_is_in_the_manual(run, name):
+    text = succeed(run("gpuring", name, "--help")).stdout
+    manual = (SOURCE / "docs/command.md").read_text()
+    assert f"  {name} " in run("gpuring", "--help").stdout
+    assert max(map(len, text.splitlines())) <= 80
+    assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("frobnicate", "unknown command"),
+    ("record --fast", "unknown flag --fast"),
+    ("record --period 5", "not a duration"),
+    ("record -o trace.txt", ".pftrace or .jsonl"),
+    ("record --format xml", "perfetto or json"),
+    ("record -z -o a.jsonl", "gzip"),
+    ("record --last 5s -- true", "leave out"),
+    ("record --simulate rk9999", "rk9999"),
+    ("record --simulate rk3568 -c gpu_bussy", "did you mean gpu_busy"),
+    ("stat --frames", "needs a program"),
+    ("stat --threads", "--pid"),
+    ("stat --pid x", "not an id"),
+    ("stat --simulate rk3568 --socket s", "leave out --socket"),
+    ("top --period 1ms", "100ms"),
+    ("doctor now", "unexpected argument"),
+    ("report", "one recording"),
+    ("report a.jsonl --fail-if", "needs a value"),
+])
+def test_wrong_usage_gets_one_line_and_makes_no_file(run, tmp_path, arguments, words):
+    assert_one_line(run("gpuring", *arguments.split()), 2, words)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["list", "stat", "record"])
+def test_a_wrong_socket_is_named_and_starts_no_sampler(run, name):
+    assert_one_line(run("gpuring", name), 1, "none.sock", "GPURING_SOCKET")
+
+
+def test_list_shows_names_units_and_doubts(run):
+    text = succeed(run("gpuring", "list", "--simulate", "rk3399")).stdout
+    assert re.match(r"GPU 0: Mali-T860 .* simulated", text)
+    assert re.search(r"^ \* pixel_rate \(\?\) +pixels/s +\w", text, re.M)
+    assert re.search(r"^   GPU_ACTIVE +cycles +\w", text, re.M)
+    assert ".core0" not in text
+
+
+def test_list_narrows_by_glob(run):
+    def names(spec, *arguments):
+        feeds = document(run("gpuring", "list", *arguments, "--json", "--simulate", spec))["gpus"][0]["feeds"]
+        return {field["name"] for feed in feeds.values() for field in feed["fields"]}
+
+    assert names("rk3399", "FRAG_ACTIVE.*", "temperature") == {
+        "temperature", *(f"FRAG_ACTIVE.core{core}" for core in range(4))}
+    assert "PERF_RB_BUSY_CYCLES" in names("sm8550", "--countables") - names("sm8550")
+    nothing = run("gpuring", "list", "--simulate", "sm8550", "PERF_NOTHING")
+    assert_one_line(nothing, 1, "nothing matches")
+
+
+@pytest.mark.parametrize("command, status", [
+    (["sh", "-c", "exit 7"], 7), (["sh", "-c", "kill -USR1 $$"], 128 + signal.SIGUSR1),
+    (["/dev/null"], 126), (["./missing"], 127)])
+@pytest.mark.parametrize("job", [STAT, ("record", *STAT[1:], "-o", "a.jsonl")])
+def test_the_status_is_the_commands(run, tmp_path, job, command, status):
+    assert run("gpuring", *job, "--", *command).returncode == status
+    assert (tmp_path / "a.jsonl").exists() == (job != STAT and status not in (126, 127))
+
+
+def test_our_own_failure_is_125_and_the_command_never_runs(run, tmp_path):
+    assert_one_line(run("gpuring", "stat", "--", "touch", "ran"), 125, "none.sock")
+    assert run("gpuring", "record", *STAT[1:], "-o", "no/a.jsonl", "touch", "ran").returncode == 125
+    assert not (tmp_path / "ran").exists()
+
+
+def peculiar_signals():
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+    for number in (signal.SIGHUP, signal.SIGCHLD, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_IGN)
+
+
+@pytest.mark.parametrize("prepare", [None, peculiar_signals])
+@pytest.mark.parametrize("probe", [
+    ["grep", "-E", "^(Sig[BI]|[UG]id|Groups|Cap|NoNew|Seccomp|NSpgid|NSsid|Umask)", "/proc/self/status"],
+    ["ls", "/proc/self/fd"], ["env"]])
+def test_the_command_gets_what_the_caller_would_give_it(run, prepare, probe):
+    direct = run(*probe, preexec_fn=prepare).stdout.splitlines()
+    around = succeed(run("gpuring", *STAT, "--", *probe, preexec_fn=prepare)).stdout.splitlines()
+    added = [line for line in around if line.startswith("GPURING_EVENTS=")]
+    assert [line for line in around if line not in added] == direct
+    assert len(added) == (probe == ["env"])
+
+
+def test_duration_ends_the_command(run):
+    result = succeed(run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", "echo $$; exec sleep 100"))
+    assert "Verdict" in result.stderr and not is_alive(int(result.stdout))
+
+
+def test_a_signal_goes_to_the_command_and_a_second_one_leaves_it(board, sampler):
+    script = ("import os, signal, time; signal.signal(15, lambda *_: print('no', flush=True)); "
+              "print(os.getpid(), flush=True); time.sleep(100)")
+    stat = board.start("gpuring", "stat", "--", sys.executable, "-c", script)
+    pid = int(stat.wait_for(stat.output_path.read_text))
+    stat.send_signal(signal.SIGTERM)
+    stat.wait_for(lambda: "no" in stat.output_path.read_text())
+    assert stat.stop() == 128 + signal.SIGTERM
+    assert "Verdict" in stat.log and "still running" in stat.log
+    os.kill(pid, signal.SIGKILL)
+
+
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_private_sampler_leaves_nothing_behind(board, number):
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**os.environ, "TMPDIR": folder, "GPURING_SOCKET": board.socket}
+        record = board.start("gpuring", "record", *STAT[1:], "-o", "-", env=env)
+        record.wait_for(lambda: record.lines("sample"))
+        helpers = children(record.pid)
+        helpers += [grandchild for pid in helpers for grandchild in children(pid)]
+        assert len(helpers) >= 2 and record.pid not in map(os.getsid, helpers)
+        assert [path.stat().st_mode & 0o777 for path in Path(folder).iterdir()] == [0o700]
+        os.killpg(record.pid, number)
+        assert record.wait() == (0 if number == signal.SIGINT else -number)
+        wait_for(lambda: not any(map(is_alive, helpers)) and not os.listdir(folder))
+        assert not record.lines("gap")
+
+
+def run_with_no_service(board, script):
+    """As root in a /run of its own, with the model standing in for hardware."""
+    if os.geteuid() or subprocess.run(["unshare", "-m", "true"], check=False).returncode:
+        pytest.skip("needs root and a mount namespace")
+    env = {**board.env, "PATH": f"{Path(program('gpuring')).parent}:{os.environ['PATH']}"}
+    del env["GPURING_SOCKET"]
+    return board.run("unshare", "-m", "sh", "-c", f"mount -t tmpfs none /run && {script}", env=env)
+
+
+def test_with_no_service_root_gets_a_private_sampler_that_puts_the_switches_back(board):
+    result = succeed(run_with_no_service(board, "gpuring stat -d 200ms && ls -d /run/gpuring*"))
+    truth = board.truth()
+    assert "gpu_busy" in result.stdout and "taints" in result.stderr
+    assert truth.samples and not truth.unstable_ioctls and not truth.profiling
+
+
+def test_with_no_service_others_are_told_what_to_do(board):
+    board.folder.chmod(0o755)
+    copy = shutil.copy(program("gpuring"), board.folder)
+    result = run_with_no_service(board, f"env -u LD_PRELOAD setpriv --reuid 65534 {copy} list")
+    assert_one_line(result, 1, "/run/gpuring/sampler.sock", "systemctl")
