@@ -8,8 +8,6 @@ add_library(gpuring_cli STATIC
 	summary/print_application.c summary/print_json.c summary/roster.c summary/rules.c
 	summary/series.c summary/summary.c summary/timeline.c summary/verdict.c)
 add_subdirectory(threads)
-target_compile_definitions(gpuring_threads PRIVATE counters_open=cpu_counters_open
-	counters_describe=cpu_counters_describe)
 target_link_libraries(gpuring_cli PUBLIC gpuring_outputs gpuring_drivers gpuring_threads m)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(paths.c PROPERTIES

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+struct gpuring_list;
+
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int doctor_main(int argc, char **argv);
 int list_main(int argc, char **argv);
@@ -18,7 +20,7 @@ struct extras {
 	void (*list_boards)(FILE *out);
 	int (*create_board)(const char *spec, const char *folder);
 	int (*export_board)(const char *folder);
-	int (*capture_bundle)(const char *path);
+	int (*capture_bundle)(const struct gpuring_list *list, const char *path);
 };
 
 extern const struct extras extras;

@@ -77,7 +77,7 @@ static int doctor(struct checkup *checkup, const struct connection_options *opti
 	if (count >= 0 || !options->simulate) {
 		examine(checkup, &connection);
 		status = checkup->readable ? EXIT_SUCCESS : EXIT_FAILURE;
-		if (bundle && extras.capture_bundle(bundle))
+		if (bundle && extras.capture_bundle(connection.list, bundle))
 			status = EXIT_FAILURE;
 	}
 	connection_close(&connection);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "sim/board.h"
+#include "sim/bundle.h"
 
 const struct extras extras = {
 	.top = top_main,
@@ -7,4 +8,5 @@ const struct extras extras = {
 	.list_boards = sim_board_list,
 	.create_board = sim_board_create,
 	.export_board = sim_board_export,
+	.capture_bundle = bundle_capture,
 };
