@@ -7,7 +7,8 @@
 #include <getopt.h>
 
 #ifdef __ANDROID__
-#define CONNECTION_START_SERVICE "start the service: 'start vendor.gpuring-sampler', after 'adb root'"
+#define CONNECTION_START_SERVICE                                                                   \
+	"start the service: 'start vendor.gpuring-sampler', after 'adb root'"
 #else
 #define CONNECTION_START_SERVICE                                                                   \
 	"start the service: 'sudo systemctl enable --now gpuring-sampler.socket'"

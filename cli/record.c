@@ -20,7 +20,7 @@ static const char help[] =
 	"Saves what the GPU does, while COMMAND runs or until Ctrl-C.\n\n"
 	"  -o, --output FILE     .pftrace is a Perfetto trace, .jsonl is JSON lines, - is\n"
 	"                        standard output (default: gpuring-DATE-TIME.pftrace)\n"
-	"      --format FORMAT   perfetto or json (default: by the file's name; json for -)\n"
+	"      --format FORMAT   perfetto or json (default: by FILE's name; json for -)\n"
 	"  -f, --force           replace FILE if it exists\n"
 	"  -z, --compress        deflate a Perfetto trace\n"
 	"      --last TIME       save the sampler's history of the last TIME, and stop\n"

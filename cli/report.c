@@ -22,7 +22,7 @@ static const char help[] =
 	"                          'gpu_busy>+5%'     B is more than 1.05 times A\n"
 	"                          'gpu_busy>+5'      B is more than 5 points above A\n"
 	"                          'fps<-3%'          B is less than 0.97 times A\n"
-	"                          'frame_p99>20ms'   the last file's value is above 20 ms\n"
+	"                          'frame_p99>20ms'   it is above 20 ms in the last file\n"
 	"      --json            print one JSON object\n"
 	"  -h, --help            show this help\n";
 

@@ -23,7 +23,7 @@
 static const char help[] =
 	"Usage: gpuring top [OPTION...]\n"
 	"Shows a GPU's load, clock, temperature, memory and processes as they change.\n"
-	"Keys: q quit, h hardware metrics, s sort by the next column, r reverse the order,\n"
+	"Keys: q quit, h hardware metrics, s sort by the next column, r reverse,\n"
 	"g next GPU, j and k or the arrows scroll, Ctrl-L redraw. Honours NO_COLOR.\n\n"
 	"  -p, --period TIME     time between updates, from 100ms to 1h (default: 1s)\n"
 	"  -m, --metrics         start with the hardware metrics on\n";

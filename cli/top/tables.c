@@ -17,7 +17,8 @@
 static void draw_metric(struct area cell, const struct gpuring_field *field, double value)
 {
 	struct quantity shown = quantity_scaled(value, field->unit);
-	int name_columns = MAX(MIN(METRIC_NAME_COLUMNS, cell.width - (int)strlen(shown.text) - 1), 0);
+	int name_columns =
+		MAX(MIN(METRIC_NAME_COLUMNS, cell.width - (int)strlen(shown.text) - 1), 0);
 
 	screen_print(&cell, INK_PLAIN, "%-*.*s ", name_columns, name_columns, field->name);
 	if (strcmp(field->unit, "percent") == 0)

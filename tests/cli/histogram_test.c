@@ -34,7 +34,8 @@ static void percentiles_match_a_sorted_list_at_every_scale(void **state)
 			assert_true(fabs(histogram_percentile_ns(histogram, percent) - exact) <=
 				    exact / 2000);
 		}
-		assert_true(histogram_percentile_ns(histogram, 100) == (double)durations[COUNT - 1]);
+		assert_true(histogram_percentile_ns(histogram, 100) ==
+			    (double)durations[COUNT - 1]);
 		free(histogram);
 	}
 }

@@ -11,7 +11,8 @@
 static const char *const written_lines[] = {
 	"{\"type\":\"sample\",\"gpu\":0,\"ts_ns\":5001000000,\"values\":{\"A\":612345,\"b\":76.5}}",
 	"{\"type\":\"process\",\"name\":\"jeu é\",\"gone\":true,\"values\":{\"state\":\"active\"}}",
-	"{\"ts_ns\":9999999999999999999,\"values\":{\"c\":-12,\"d\":1.5e-7,\"e\":0.000123,\"f\":0}}",
+	"{\"ts_ns\":9999999999999999999,\"values\":{\"c\":-12,\"d\":1.5e-7,\"e\":0.000123,\"f\":0}"
+	"}",
 	"{\"type\":\"gap\",\"values\":{}}",
 };
 
@@ -48,7 +49,8 @@ static void damaged_lines_are_declined_or_read_alike(void **state)
 
 	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
-		snprintf(text, sizeof(text), "%s", written_lines[round % ARRAY_SIZE(written_lines)]);
+		snprintf(text, sizeof(text), "%s",
+			 written_lines[round % ARRAY_SIZE(written_lines)]);
 		for (int left = 1 + round % 3; left && *text; left--)
 			text[(size_t)nrand48(seed) % strlen(text)] =
 				damage[(size_t)nrand48(seed) % sizeof(damage)];

@@ -18,7 +18,8 @@ static inline bool same_member(const struct member *ours, const struct member *t
 		return false;
 	if (ours->type == MEMBER_TEXT)
 		return strcmp(ours->text, theirs->text) == 0;
-	if ((ours->type == MEMBER_WHOLE || ours->type == MEMBER_BOOL) && ours->whole != theirs->whole)
+	if ((ours->type == MEMBER_WHOLE || ours->type == MEMBER_BOOL) &&
+	    ours->whole != theirs->whole)
 		return false;
 	return !member_is_number(ours) || ours->number == theirs->number;
 }

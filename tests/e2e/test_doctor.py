@@ -62,7 +62,8 @@ def test_a_forbidden_switch_gets_the_boot_parameter(board, doctor):
 def test_with_no_sampler_it_still_finds_the_gpu_and_touches_nothing(board, doctor, expected):
     status, checks = doctor()
     assert status == 1 and statuses(checks) == expected and "gpuring-sampler" in checks["sampler"]["fix"]
-    assert not board.truth().switch_writes and not board.truth().enables
+    truth = board.truth()
+    assert not truth.switch_writes and not truth.profiling_writes and not truth.samples
 
 
 @pytest.mark.parametrize("board", ["rk3568,bound=off"], indirect=True)

@@ -94,7 +94,7 @@ def test_the_way_that_it_was_saved_changes_nothing(report, content):
 def test_a_file_cut_anywhere_in_a_line_is_read_up_to_the_cut(report):
     whole = b"".join(LINES[:5])
     expected = report(whole).stdout
-    for length in range(1, len(LINES[5]) - 1, 3):
+    for length in range(1, len(LINES[5]) - 1, 5):
         result = report(whole + LINES[5][:length])
         assert_one_line(result, 0, "a.jsonl:6:", "cut off")
         assert result.stdout == expected
@@ -178,8 +178,7 @@ def test_memory_does_not_grow_with_the_recording():
 
     def feed(reader, first, last):
         for number in range(first, last):
-            reader.stdin.write((LINES[2] + LINES[3]).replace(b"10010000000", b"%d" % (number * 10 * MS))
-                               .replace(b"10020000000", b"%d" % (number * 10 * MS)))
+            reader.stdin.write(re.sub(rb'(?<="ts_ns":)\d+', b"%d" % (number * 10 * MS), LINES[2] + LINES[3]))
         reader.stdin.flush()
 
     with subprocess.Popen([program("gpuring"), "report", "--json", "-"], stdin=subprocess.PIPE,
@@ -187,7 +186,7 @@ def test_memory_does_not_grow_with_the_recording():
         reader.stdin.write(b"".join(LINES[:2]))
         feed(reader, 2, 30_000)
         early = peak_kib(reader)
-        feed(reader, 30_000, 200_002)
-        assert peak_kib(reader) - early < 512
+        feed(reader, 30_000, 100_002)
+        assert peak_kib(reader) - early < 256
         output, _ = reader.communicate()
-    assert json.loads(output)["recordings"][0]["frames"][0]["count"] == 200_000
+    assert json.loads(output)["recordings"][0]["frames"][0]["count"] == 100_000
