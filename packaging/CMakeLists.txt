@@ -1,4 +1,8 @@
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+foreach(program gpuring gpuring-exporter gpuring-sampler)
+	install(FILES gpuring.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+		RENAME ${program})
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

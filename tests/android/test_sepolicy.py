@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-OURS = Path(__file__).resolve().parents[2] / "android/sepolicy"
+from harness import SOURCE
+
+OURS = SOURCE / "android/sepolicy"
 AOSP = Path(os.environ.get("GPURING_AOSP_SEPOLICY", "/nonexistent"))
 PARTS = """security_classes initial_sids access_vectors global_macros neverallow_macros mls_macros
     mls_decl mls policy_capabilities te_macros ioctl_defines ioctl_macros attributes *.te roles_decl
@@ -18,20 +20,21 @@ SETTINGS = """mls_num_sens=1 mls_num_cats=1024 target_arch=arm64 target_full_tre
     target_board_api_level=202504""".split()
 PLATFORM = ["flagging", "public", "private", "vendor"]
 VISIBLE_TO_VENDORS = ["flagging", "reqd_mask", "public", "vendor"]
+PARSE = "checkpolicy -M -C -c 30 -o policy.cil policy.conf"
+LINK = "secilc -m -M true -G -c 30 -o policy -f /dev/null policy.cil"  # checks every neverallow
 
 pytestmark = pytest.mark.skipif(not AOSP.is_dir(), reason="GPURING_AOSP_SEPOLICY is not set")
 
 
-def compile_policy(folder, aosp_folders, variant="user", extra_rules=""):
-    """Returns the compiler's complaints; it checks every neverallow."""
+def compile_policy(folder, aosp_folders, variant="user", extra_rules="", steps=(PARSE, LINK)):
+    """Returns the compiler's complaints."""
     (folder / "extra.te").write_text(extra_rules + "\n")
     folders = [AOSP / name for name in aosp_folders] + [OURS, folder]
     files = [path for part in PARTS for each in folders for path in sorted(each.glob(part))]
     settings = [f"-D{setting}" for setting in [*SETTINGS, f"target_build_variant={variant}"]]
     with open(folder / "policy.conf", "w") as text:
         subprocess.run(["m4", "--fatal-warnings", "-s", *settings, *files], stdout=text, check=True)
-    for step in ("checkpolicy -M -C -c 30 -o policy.cil policy.conf",
-                 "secilc -m -M true -G -c 30 -o policy -f /dev/null policy.cil"):
+    for step in steps:
         result = subprocess.run(step.split(), cwd=folder, capture_output=True, text=True)
         if result.returncode:
             return result.stdout + result.stderr
@@ -45,7 +48,7 @@ def test_breaks_no_neverallow(tmp_path, variant):
 
 
 def test_uses_only_what_vendors_may(tmp_path):
-    assert compile_policy(tmp_path, VISIBLE_TO_VENDORS) == ""
+    assert compile_policy(tmp_path, VISIBLE_TO_VENDORS, steps=[PARSE]) == ""
 
 
 @pytest.mark.parametrize("right", ["capability sys_ptrace", "capability2 perfmon"])

@@ -8,6 +8,8 @@ from machine import build_package
 
 TOOLS = ["qemu-system-aarch64", "aarch64-linux-gnu-gcc", "arm-linux-gnueabihf-gcc", "dtc", "cpio",
          "/sbin/depmod", "apt-get"]
+# pytest keeps a board running between tests only if their parameter is the same object.
+BOARDS = [(kernel, gpu) for kernel in KERNEL_PACKAGES for gpu in MODELS]
 
 
 def pytest_addoption(parser):
@@ -18,9 +20,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     option = metafunc.config.option
-    boards = [(option.kernel, option.gpu)]
-    if option.all_boards:
-        boards = [(kernel, gpu) for kernel in KERNEL_PACKAGES for gpu in MODELS]
+    boards = [each for each in BOARDS if option.all_boards or each == (option.kernel, option.gpu)]
     metafunc.parametrize("booted_board", boards, ids="-".join, indirect=True, scope="session")
 
 
@@ -47,5 +47,7 @@ def booted_board(request, arm64_package, tmp_path_factory):
 
 @pytest.fixture
 def board(booted_board):
+    # Under emulation, starting the sampler can take longer than a client waits.
+    booted_board.run("systemctl start gpuring-sampler.service")
     yield booted_board
     booted_board.stop_jobs()

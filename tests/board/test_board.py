@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from machine import MEMBER, OUTSIDER, SOURCE, json_lines, output_of, select_lines, wait_until
+from machine import (MEMBER, OUTSIDER, SOURCE, as_user, json_lines, output_of, select_lines,
+                     wait_until)
 
 SWITCH = "/sys/module/panfrost/parameters/unstable_ioctls"
 DEVICE = "/sys/devices/platform/7fff0000.gpu"
@@ -152,7 +153,7 @@ def test_a_gpu_that_is_bound_again_is_picked_up(board):
 def test_another_users_process_is_seen(board):
     if board.kernel == "6.1":
         pytest.skip("panfrost has no per-process figures before Linux 6.7")
-    holder = board.start("sleep 600 3<>$(ls /dev/dri/renderD*)", "root")
+    holder = board.start(as_user(OUTSIDER, "exec sleep 600") + " 3<>$(ls /dev/dri/render*)", "root")
     export = board.start("gpuring-exporter --format json --period 100ms")
     export.wait_for("process")
     assert export.lines("process")[0]["pid"] == int(holder.read("pid"))

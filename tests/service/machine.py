@@ -1,16 +1,15 @@
 """A machine with its own systemd, driven through a root shell on a process's pipes."""
 
 import itertools
-import json
 import select
 import shlex
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[2]
-TIMEOUT_S = 180
+from harness import SOURCE, json_lines, wait_for
+
+TIMEOUT_S = 120  # an emulated board on a busy machine
 MEMBER = "member"  # of the group gpuring
 OUTSIDER = "outsider"
 
@@ -25,15 +24,7 @@ def build_package(architecture):
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.05)
-
-
-def json_lines(text):
-    """A last line that is still being written is left out."""
-    return [json.loads(line) for line in text.split("\n")[:-1]]
+    wait_for(condition, what, TIMEOUT_S)
 
 
 def select_lines(lines, kind, feed="counters"):
@@ -61,7 +52,7 @@ class Job:
         return path.read_text() if path.exists() else ""
 
     def lines(self, kind, feed="counters"):
-        return select_lines(json_lines(self.read("out")), kind, feed)
+        return select_lines(json_lines(self.machine.share / f"{self.name}.out"), kind, feed)
 
     def wait_for(self, kind, count=1, feed="counters"):
         """Waits for `count` more lines of a kind."""

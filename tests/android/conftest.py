@@ -1,0 +1,52 @@
+import contextlib
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import harness
+from machine import SOURCE, output_of
+
+# All that the musl build may take from this machine.
+HEADERS = ["linux", "asm-generic", "xf86drm.h", "zlib.h", "zconf.h", "pb*.h"]
+LIBRARIES = ["libdrm.so*", "libz.so*", "libprotobuf-nanopb.a"]
+TARGETS = ["gpuring_program", "gpuring-exporter", "gpuring-sampler", "libgpuring", "simctl",
+           "android_launcher", "gpudataproducer"]
+
+
+def link_all(folder, patterns, target):
+    target.mkdir(parents=True, exist_ok=True)
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        if not (target / path.name).exists():
+            (target / path.name).symlink_to(path)
+
+
+@pytest.fixture(scope="session")
+def musl_build():
+    """The build folder of the Android feature set, on musl."""
+    if not shutil.which("musl-gcc"):
+        pytest.skip("musl-gcc is not installed")
+    build = SOURCE / "build/musl"
+    borrowed = build / "borrowed"
+    triplet = output_of("gcc", "-print-multiarch")
+    link_all(Path("/usr/include"), [*HEADERS, f"{triplet}/asm"], borrowed / "include")
+    link_all(Path("/usr/lib", triplet), LIBRARIES, borrowed / "lib")
+    names = borrowed / "glibc_names.o"
+    output_of("musl-gcc", "-fPIC", "-c", "-o", names, Path(__file__).with_name("glibc_names.c"))
+    output_of("cmake", "-S", SOURCE, "-B", build, "-G", "Ninja", "-DCMAKE_C_COMPILER=musl-gcc",
+              "-DGPURING_MINIMAL=ON", "-DGPURING_WERROR=ON",
+              "-DCMAKE_BUILD_TYPE=MinSizeRel", f"-DCMAKE_PREFIX_PATH={borrowed}",
+              f"-DCMAKE_C_FLAGS=-isystem {borrowed}/include",
+              f"-DCMAKE_EXE_LINKER_FLAGS={names} -rdynamic "
+              f"-Wl,--allow-shlib-undefined,-rpath,{borrowed}/lib")
+    subprocess.run(["cmake", "--build", build, "--target", *TARGETS], check=True)
+    return build
+
+
+@pytest.fixture
+def make_board(musl_build, monkeypatch):
+    """make_board(spec) gives a simulated board whose programs are the musl build's."""
+    monkeypatch.setattr(harness, "BUILD", musl_build)
+    with contextlib.ExitStack() as boards:
+        yield lambda spec: boards.enter_context(harness.Board(spec))

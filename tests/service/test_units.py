@@ -1,0 +1,152 @@
+"""The shipped units, under the real systemd."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from harness import simctl
+from machine import MEMBER, OUTSIDER, json_lines, select_lines, wait_until
+from traces import Trace
+
+SAMPLER, EXPORTER, PROMETHEUS = "gpuring-sampler", "gpuring-exporter", "gpuring-prometheus"
+CAP_DAC_OVERRIDE, CAP_SYS_PTRACE, CAP_SYS_ADMIN, CAP_PERFMON = 1, 19, 21, 38
+TRACE_CONFIG = """buffers { size_kb: 4096 } duration_ms: 1500
+data_sources { config { name: "gpu.counters" gpu_counter_config { counter_period_ns: 10000000 } } }
+"""
+
+
+def truth_of(board):
+    return json.loads(simctl("truth", board, 0))
+
+
+def status_of(machine, pid):
+    return dict(re.findall(r"(\w+):\t(.*)", machine.run(f"cat /proc/{pid}/status")))
+
+
+def start_counting(machine):
+    export = machine.start("gpuring-exporter --format json")
+    export.wait_for("sample", 2)
+    return export
+
+
+def wait_for_restart(machine, unit, pid):
+    wait_until(lambda: machine.unit_property(unit, "MainPID") not in (pid, "0") and
+               machine.unit_property(unit, "ActiveState") == "active", f"{unit} restarts")
+
+
+def test_units_are_valid_and_confined(machine):
+    for unit, limit in ((SAMPLER, 2.5), (EXPORTER, 1.0), (PROMETHEUS, 1.0)):
+        verdict = machine.attempt(f"systemd-analyze verify --man=no {unit}.service")
+        assert (verdict.returncode, verdict.stderr) == (0, "")
+        report = machine.run(f"systemd-analyze security {unit}.service")
+        assert float(re.search(r"Overall exposure level .*: ([\d.]+)", report)[1]) <= limit
+
+
+def test_only_the_socket_runs_until_a_member_connects(machine, add_gpu):
+    add_gpu("rk3568")
+    assert machine.attempt(f"systemctl is-enabled {SAMPLER}.socket {SAMPLER} {EXPORTER} {PROMETHEUS}"
+                           ).stdout.split() == ["enabled", "disabled", "disabled", "disabled"]
+    assert machine.run("stat -c '%a %U %G' /run/gpuring/sampler.sock") == "660 root gpuring\n"
+    refusal = machine.attempt("gpuring-exporter --format json --duration 100ms", OUTSIDER)
+    assert refusal.returncode == 1 and "group" in refusal.stderr
+    assert machine.unit_property(SAMPLER, "ActiveState") == "inactive"
+    start_counting(machine)
+    assert machine.unit_property(SAMPLER, "ActiveState") == "active"
+
+
+def test_only_the_keeper_has_capabilities(machine, add_gpu):
+    add_gpu("rk3568")
+    start_counting(machine)
+    pid = machine.unit_property(SAMPLER, "MainPID")
+    main = status_of(machine, pid)
+    keeper = status_of(machine, machine.run(f"cat /proc/{pid}/task/{pid}/children").strip())
+    assert "0" not in main["Uid"].split()
+    assert int(main["CapPrm"], 16) == 0
+    assert int(main["Seccomp_filters"]) == int(keeper["Seccomp_filters"]) + 1
+    assert int(keeper["CapPrm"], 16) == sum(
+        1 << each for each in (CAP_DAC_OVERRIDE, CAP_SYS_PTRACE, CAP_SYS_ADMIN, CAP_PERFMON))
+
+
+@pytest.mark.parametrize("soc", ["sdm845", "sm8550"])
+def test_adreno_can_be_attached_again_and_again(machine, add_gpu, soc):
+    board = add_gpu(soc)
+    for _ in range(3):
+        export = start_counting(machine)
+        export.stop()
+        assert not export.lines("gap")
+        assert any(sample["values"]["gpu_busy"] > 0 for sample in export.lines("sample"))
+        wait_until(lambda: truth_of(board)["sysprof"] == 0, "SYSPROF is off")
+    assert machine.unit_property(SAMPLER, "NRestarts") == "0"
+
+
+def test_adreno_on_linux_6_12_needs_cap_sys_admin(machine, add_gpu):
+    add_gpu("sdm845")
+    machine.run(f"sed -i '/^[A-Z]/s/ CAP_SYS_ADMIN//' /usr/lib/systemd/system/{SAMPLER}.service\n"
+                "systemctl daemon-reload")
+    output = machine.attempt("gpuring-exporter --format json --duration 300ms", MEMBER).stdout
+    assert not select_lines(json_lines(output), "sample")
+    assert select_lines(json_lines(output), "gap")[0]["cause"] == "denied"
+
+
+def test_a_hung_daemon_is_restarted(machine, add_gpu):
+    add_gpu("rk3568")
+    units = (SAMPLER, EXPORTER, PROMETHEUS)
+    machine.run("sed -i 's/^WatchdogSec=30/WatchdogSec=2\\nWatchdogSignal=SIGKILL/' "
+                "/usr/lib/systemd/system/gpuring-*.service\n"
+                f"systemctl daemon-reload; systemctl start {' '.join(units)}")
+    pids = {unit: machine.unit_property(unit, "MainPID") for unit in units}
+    for unit in units:
+        fed = machine.unit_property(unit, "WatchdogTimestampMonotonic")
+        wait_until(lambda: machine.unit_property(unit, "WatchdogTimestampMonotonic") != fed,
+                   f"{unit} feeds the watchdog")
+        assert machine.unit_property(unit, "MainPID") == pids[unit]
+    machine.run(f"kill -STOP {' '.join(pids.values())}")
+    for unit in units:
+        wait_for_restart(machine, unit, pids[unit])
+
+
+def test_a_misspelt_setting_stops_the_sampler_and_is_named(machine):
+    machine.run("""echo '{"histroy": "5m"}' >/etc/gpuring/config.json""")
+    assert machine.attempt(f"systemctl start {SAMPLER}").returncode
+    wait_until(lambda: "histroy" in machine.run(f"journalctl -u {SAMPLER}"), "the key is logged")
+
+
+@pytest.fixture
+def traced(machine):
+    """Run as Debian's own unit runs it: by a transient user, in /run/perfetto."""
+    if not shutil.which("traced") or not shutil.which("perfetto"):
+        pytest.skip("traced is not installed")
+    return shutil.which("traced"), shutil.which("perfetto")
+
+
+def test_a_trace_is_recorded_through_traced(machine, add_gpu, traced):
+    add_gpu("rk3568")
+    service, perfetto = traced
+    machine.run(f"systemctl enable --now {EXPORTER}\n"
+                f"systemd-run -p DynamicUser=yes -p RuntimeDirectory=perfetto -p UMask=0 {service}")
+    wait_until(lambda: "gpu.counters" in machine.attempt(f"{perfetto} --query").stdout,
+               "the exporter registers")
+    (machine.share / "config").write_text(TRACE_CONFIG)
+    machine.run(f"{perfetto} --txt -c /share/config -o /share/trace")
+    busy = Trace(machine.share / "trace").counters()["gpu_busy"]
+    assert any(0 < percent <= 100 for _, percent in busy)
+
+
+def test_any_user_can_reach_the_events_socket(machine):
+    events = "/run/gpuring-exporter/events.sock"
+    machine.run(f"""echo '{{"events_socket": "{events}"}}' >/etc/gpuring/config.json\n"""
+                f"systemctl start {EXPORTER} {PROMETHEUS}")
+    assert machine.attempt(f"test -S {events} -a -w {events}", OUTSIDER).returncode == 0
+
+
+def test_prometheus_metrics_are_readable_while_the_unit_runs(machine, add_gpu):
+    add_gpu("rk3568")
+    metrics = "/run/gpuring-prometheus/gpuring.prom"
+    machine.run(f"""echo '{{"period": "200ms"}}' >/etc/gpuring/config.json\n"""
+                f"systemctl enable --now {PROMETHEUS}")
+    wait_until(lambda: "gpuring_up 1" in machine.attempt(f"cat {metrics}", OUTSIDER).stdout,
+               "the metrics appear")
+    machine.run(f"systemctl stop {PROMETHEUS}")
+    assert machine.attempt(f"test -e {metrics}").returncode == 1
