@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -79,7 +80,8 @@ struct quantity quantity_scaled(double value, const char *unit)
 	}
 
 	const char *prefix = prefixes[climb(&value, 1000)];
-	return rounded(value, decimals_for(value), prefix, unit);
+	bool whole = !*prefix && strcmp(unit, "count") == 0 && value == floor(value);
+	return rounded(value, whole ? 0 : decimals_for(value), prefix, unit);
 }
 
 struct quantity quantity_exact(double value, const char *unit)
@@ -104,5 +106,5 @@ struct quantity quantity_change(double before, double after)
 	char number[32];
 
 	snprintf(number, sizeof(number), "%+.1f", percent);
-	return join(percent, number, "", "%");
+	return join(percent, strcmp(number + 1, "0.0") == 0 ? "0.0" : number, "", "%");
 }

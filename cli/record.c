@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define DEFAULT_PERIOD_NS NS_PER_MS
+#define PIPE_WAKE_NS (20 * NS_PER_MS) /* someone may be watching the other end */
 
 static const char help[] =
 	"Usage: gpuring record [OPTION...] [-- COMMAND [ARGUMENT...]]\n"
@@ -221,8 +222,7 @@ int record_main(int argc, char **argv)
 		return EXIT_USAGE;
 	if (!options->session.period_ns)
 		options->session.period_ns = DEFAULT_PERIOD_NS;
-	if (!options->writes_stdout)
-		options->session.wake_ns = SESSION_FILE_WAKE_NS;
+	options->session.wake_ns = options->writes_stdout ? PIPE_WAKE_NS : SESSION_FILE_WAKE_NS;
 	options->session.needs_inputs = recorder.format == FORMAT_JSON;
 
 	int status = run_open(&recorder.run, options);

@@ -84,10 +84,14 @@ enum line_result line_parse(struct line *line, const char *text, size_t length,
 
 	line->members = line_list_members(line->tree, line->member_room, LINE_MAX_MEMBERS);
 	line->values = line_list_members(values, line->value_room, LINE_MAX_VALUES);
-	if (text[strspn(text, " \t")] != '{')
+	if (*text == '[')
+		*problem = "it is a JSON array; split it into lines with jq -c '.[]'";
+	else if (error != json_tokener_success && strstr(text, "}\r{"))
+		*problem = "its lines end in CR alone; convert them with tr '\\r' '\\n'";
+	else if (text[strspn(text, " \t")] != '{')
 		*problem = "it is not a JSON object";
 	else if (error == json_tokener_continue)
-		*problem = "it stops short";
+		*problem = "it stops short of a whole object";
 	else if (error != json_tokener_success)
 		*problem = json_tokener_error_desc(error);
 	else if (json_tokener_get_parse_end(line->tokener) < length)

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-#define COLUMNS "  %-24s %19s %19s"
+#define COLUMNS "  %-24s %20s %20s"
 #define NOTABLE_CHANGE 0.05
 
 static struct quantity format_cell(const struct series_field *field)

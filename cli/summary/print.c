@@ -154,7 +154,7 @@ void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *pr
 				    "%s%s: %s went unmeasured (%s) and is left out\n", prefix,
 				    selection_feed_name(feed),
 				    quantity_scaled((double)unmeasured_ns, "ns").text,
-				    series->cause);
+				    series->causes);
 	}
 }
 
@@ -194,7 +194,7 @@ void summary_print(FILE *out, const struct summary *summary, const char *subject
 			fputc('\n', out);
 		identity_print(out, &gpu->identity);
 		style_print(out, STYLE_DIM,
-			    "Counters are device-wide: they include every process.\n");
+			    "Figures are device-wide: they include every process.\n");
 		summary_print_gaps(out, gpu, "");
 		for (enum section section = 0; section < SECTION_COUNT; section++)
 			print_section(out, gpu, section);

@@ -148,11 +148,11 @@ static void print_threads(FILE *out, const struct roster *threads)
 		snprintf(tid, sizeof(tid), "%d", entry->tid);
 		style_print(out, STYLE_PLAIN, format, tid,
 			    quantity_scaled(sums[THREAD_RUN_NS], "ns").text,
-			    quantity_scaled(sums[THREAD_CYCLES], "").text,
-			    quantity_scaled(sums[THREAD_INSTRUCTIONS], "").text,
+			    quantity_scaled(sums[THREAD_CYCLES], "count").text,
+			    quantity_scaled(sums[THREAD_INSTRUCTIONS], "count").text,
 			    quantity_scaled(sums[THREAD_IPC], "").text,
-			    quantity_scaled(sums[THREAD_BACKEND_STALLS], "").text,
-			    quantity_scaled(sums[THREAD_CACHE_MISSES], "").text, entry->name);
+			    quantity_scaled(sums[THREAD_BACKEND_STALLS], "count").text,
+			    quantity_scaled(sums[THREAD_CACHE_MISSES], "count").text, entry->name);
 	}
 	summary_print_rest(out, threads->count, SHOWN_THREADS);
 }

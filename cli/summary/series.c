@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,6 +142,14 @@ static void add_value(struct series_field *field, double value, double measured_
 	}
 }
 
+static void add_cause(struct series *series, const char *cause)
+{
+	size_t used = strlen(series->causes);
+
+	if (!strstr(series->causes, cause))
+		snprintf(series->causes + used, sizeof(series->causes) - used, "%s%s", used ? ", " : "", cause);
+}
+
 void series_add(struct series *series, const struct gpuring_sample *sample, const char *cause)
 {
 	uint64_t measured_ns = sample->dur_ns - sample->unmeasured_ns;
@@ -151,7 +160,7 @@ void series_add(struct series *series, const struct gpuring_sample *sample, cons
 	series->measured_ns += measured_ns;
 	series->missed_ticks += sample->missed_ticks;
 	if (sample->unmeasured_ns)
-		text_copy(series->cause, sizeof(series->cause), cause);
+		add_cause(series, cause);
 	if (sample->type != GPURING_SAMPLE_VALUES)
 		return;
 	series->samples++;

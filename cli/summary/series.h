@@ -44,7 +44,7 @@ struct series {
 	uint64_t last_ns;
 	uint64_t measured_ns;
 	uint64_t missed_ticks;
-	char cause[32]; /* of the latest unmeasured time */
+	char causes[96]; /* of the unmeasured time, as many as fit */
 };
 
 /* Copies the field. Returns its position, -E2BIG, -ENAMETOOLONG or -ENOMEM. */

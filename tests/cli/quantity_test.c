@@ -34,7 +34,7 @@ static void a_change_from_nothing_has_no_size(void **state)
 {
 	(void)state;
 	assert_string_equal(quantity_change(80, 90).text, "+12.5%");
-	assert_string_equal(quantity_change(0, 0).text, "+0.0%");
+	assert_string_equal(quantity_change(0, 0).text, "0.0%");
 	assert_string_equal(quantity_change(0, 1).text, "-");
 }
 

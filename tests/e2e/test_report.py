@@ -69,7 +69,7 @@ def test_ipc_is_a_ratio_of_sums(summary):
 
 def test_the_text_gives_the_same_figures(report):
     text = succeed(report(CLEAN)).stdout
-    for pattern in (r"Mali-G52 .* simulated", r"20.0 ms went unmeasured", r"gpu_busy +70.0 %",
+    for pattern in (r"Mali-G52 .* simulated", r"20.0 ms went unmeasured \(gpu-reset, suspend\)", r"gpu_busy +70.0 %",
                     r"ext_read_bw +1.60 GB/s", r"GPU_ACTIVE +33,600,000 cycles",
                     r"device-wide, over each frame:\n  gpu_busy +- +60.0% +75.0%", r"3  ring-full"):
         assert re.search(pattern, text), pattern
@@ -123,6 +123,7 @@ def test_damage_is_named_with_its_line(report, line, words):
     (b"", "no samples"), (b"".join(LINES[:2]), "no samples"), (b"".join(LINES[1:]), "header"),
     (gzip.compress(CLEAN), "zcat"), (CLEAN.decode().encode("utf-16"), "iconv"),
     (CLEAN.replace(b'"format":1', b'"format":2'), "upgrade"),
+    (CLEAN.replace(b"\n", b"\r"), "CR alone"), (b"[" + b",".join(LINES) + b"]", "jq -c"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_what_is_no_recording_is_refused_with_a_remedy(report, content, words):
     assert_one_line(report(content), 1, words)
@@ -149,7 +150,7 @@ def test_two_recordings_are_compared(report, tmp_path):
     (tmp_path / "b.jsonl").write_bytes(CLEAN.replace(b'"BUSY_NS":2000000', b'"BUSY_NS":8000000'))
     text = succeed(report(CLEAN, "b.jsonl")).stdout
     assert re.search(r"gpu_busy +70.0% +80.0% +\+14.3%", text)
-    assert re.search(r"frame_p99 +30.0 ms +30.0 ms +\+0.0%", text)
+    assert re.search(r"frame_p99 +30.0 ms +30.0 ms +0.0%", text)
 
 
 @pytest.mark.parametrize("test, status", [
