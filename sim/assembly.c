@@ -128,6 +128,10 @@ static int start_gpu(struct sim_gpu *gpu, const struct workload *workload)
 	workload_apply(workload, gpu);
 	sim_apply_controls(gpu);
 	if (gpu->hardware.driver == SIM_PANFROST) {
+		if (!mali_powered_cores(&gpu->hardware)) {
+			log_error("simulated board: shader_present has no core in the first group");
+			return -EINVAL;
+		}
 		panfrost_init(gpu);
 		return mali_set_rates(gpu, workload);
 	}

@@ -23,7 +23,7 @@ int settings_apply(struct setup *setup, const char *settings, enum settings_pass
 
 /* For messages that say what would have been right. */
 struct name_list {
-	char text[400];
+	char text[640];
 };
 
 void name_list_add(struct name_list *list, const char *name);
