@@ -40,7 +40,7 @@
 		static __typeof__(function) *_Atomic next;                                         \
 		if (!next)                                                                         \
 			next = (__typeof__(function) *)dlsym(RTLD_NEXT, symbol);                   \
-		next;                                                                              \
+		(__typeof__(function) *)next;                                                      \
 	})
 
 /* Its state is NULL in a process that is on no board. */
