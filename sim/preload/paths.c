@@ -75,7 +75,7 @@ static void reveal_node(struct stat *status)
 	    !(status->st_mode & S_ISVTX))
 		return;
 	status->st_rdev = makedev((unsigned)status->st_size >> 8, status->st_size & UINT8_MAX);
-	status->st_mode = S_IFCHR | (status->st_mode & ACCESSPERMS);
+	status->st_mode = S_IFCHR | (status->st_mode & ~(mode_t)(S_IFMT | S_ISVTX));
 	status->st_size = 0;
 }
 
