@@ -66,7 +66,8 @@ def compare_with_walk(bench, name, wake_ms):
         walk_ns = statistics.median(scanner.walk_ns() for _ in range(3))
         scan_ns = mean_scan_ns(scanner, 0.1, bench.seconds * bench.rounds)
         bench.report(f"{name}: a full walk of /proc", walk_ns / MS, "ms")
-        bench.report(f"{name}: a steady scan / a full walk", scan_ns / walk_ns, "times", at_most=0.1)
+        bench.report(f"{name}: a steady scan / a full walk", scan_ns / walk_ns, "times",
+                     at_most=0.1)
         bench.report(f"{name}: finding an old process's new client, at 1 Hz",
                      seconds_to_find(scanner, game), "s", at_most=2)
         bench.report(f"{name}: that search / a full walk", scanner.cpu_ns / walk_ns, "times")
@@ -110,7 +111,8 @@ def time_monitor(bench):
         before_ns = cpu_ns(sampler.pid)
         time.sleep(seconds)
         sampler_share = (cpu_ns(sampler.pid) - before_ns) / seconds / 1e7
-    bench.report(f"at 1 Hz: scanning the real /proc, {DESKTOP_CLIENTS} clients", scan_share, "% core")
+    bench.report(f"at 1 Hz: scanning the real /proc, {DESKTOP_CLIENTS} clients", scan_share,
+                 "% core")
     bench.report("at 1 Hz: that and the sampler on a simulated board", scan_share + sampler_share,
                  "% core", at_most=0.2)
 
