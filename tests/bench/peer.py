@@ -24,9 +24,12 @@ class Result:
     cpu_us_per_sample = property(lambda self: self.window.cpu_us_per_sample)
     pss_mb = property(lambda self: self.window.pss_bytes / 1e6)
     bytes_per_sample = property(lambda self: self.trace_bytes / len(self.times_ns))
-    periods_us = property(lambda self: [(b - a) / 1000 for a, b in itertools.pairwise(self.times_ns)])
     rate_hz = property(lambda self: 1e6 / statistics.mean(self.periods_us))
     period_us = property(lambda self: statistics.median(self.periods_us))
+
+    @property
+    def periods_us(self):
+        return [(end - start) / 1000 for start, end in itertools.pairwise(self.times_ns)]
 
     @property
     def period_error_us(self):

@@ -41,7 +41,8 @@ def test_gpu_slices_are_render_stages_of_their_process(trace):
     assert rows(trace, """
         select ts, dur, gpu_slice.name, submission_id, extract_arg(gpu_slice.arg_set_id, 'label')
         from gpu_slice join process using (upid) where pid = 40 order by ts""") == [
-        (1000, 500, "pass", 8, "sky"), (1200, 200, "blit", 0, None), (1450, 450, "overlap", 0, None)]
+        (1000, 500, "pass", 8, "sky"), (1200, 200, "blit", 0, None),
+        (1450, 450, "overlap", 0, None)]
 
 
 def test_names_stay_right_past_what_the_writer_remembers(trace):

@@ -70,11 +70,12 @@ def test_a_period_out_of_range_is_clamped(tracing, asked_ns, granted_ns):
 def test_concurrent_traces_have_their_own_periods_and_counters(tracing):
     fast = tracing.begin(source(ids=[0, 2]))
     early = tracing.board.play(frames=3).counters
-    slow = tracing.begin(source("gpu.counters.panfrost", 20_000_000, names=["GPU_ACTIVE", "FRAG_A*"]))
+    slow = tracing.begin(source(period_ns=20_000_000, names=["GPU_ACTIVE", "FRAG_A*"]))
     total = tracing.board.play(frames=10).counters
     slow, fast = slow.finish(), fast.finish()
     assert fast.sums() == {name: total[name] for name in ("GPU_ACTIVE", "JS0_JOBS")}
-    assert slow.sums() == {name: total[name] - early[name] for name in ("GPU_ACTIVE", "FRAG_ACTIVE")}
+    assert slow.sums() == {name: total[name] - early[name]
+                           for name in ("GPU_ACTIVE", "FRAG_ACTIVE")}
     assert len(fast.sample_times()) > 3 * len(slow.sample_times())
     assert slow.problems() == fast.problems() == {}
 
@@ -155,7 +156,7 @@ def test_an_applications_frames_and_passes_reach_a_trace_that_asks(make_tracing)
     tracing = make_tracing("rk3568")
     events = tracing.board.folder / "events.sock"
     tracing.start_all("--events-socket", events)
-    recording = tracing.begin(source(ids=[0]) + 'data_sources { config { name: "gpu.renderstages" } }')
+    recording = tracing.begin(source(ids=[0]) + source("gpu.renderstages"))
     result = tracing.board.run(application, 10, env=software_env(GPURING_EVENTS=events))
     assert result.returncode == 0, result.stderr
     trace = recording.finish()
@@ -216,7 +217,8 @@ class TestAndroidCompatibility:
         assert set(counters) == {spec.name for spec in defaults}
 
         times = trace.sample_times()
-        tenths = collections.Counter((b - a) * 10 // period_ns for a, b in itertools.pairwise(times))
+        tenths = collections.Counter((b - a) * 10 // period_ns
+                                     for a, b in itertools.pairwise(times))
         assert 5 < tenths.most_common(1)[0][0] < 15
 
         for series in counters.values():

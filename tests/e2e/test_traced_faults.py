@@ -89,7 +89,8 @@ def test_a_sampler_that_starts_late_joins_a_long_trace_in_order(make_tracing, kn
     truth = tracing.board.play(frames=2)
     trace = recording.finish()
     assert_sums(trace, truth.counters)
-    assert {cause for cause, _, _ in trace.gaps()} == ({"sampler-restart"} if known_before else set())
+    causes = {cause for cause, _, _ in trace.gaps()}
+    assert causes == ({"sampler-restart"} if known_before else set())
     assert trace.problems() == {}
 
 

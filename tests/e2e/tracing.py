@@ -10,8 +10,10 @@ from harness import PATIENCE_S, wait_for
 from traces import Trace, decode
 
 SERVICE_SCHEMA = Path(__file__).with_name("service_state.proto")
-# A trace that is flushed and written out ten times a second, which makes its reader sort as it goes.
-INTO_FILE = "write_into_file: true file_write_period_ms: 100 write_flush_mode: WRITE_FLUSH_ENABLED\n"
+# Flushed and written out ten times a second, which makes the trace's reader sort as it goes.
+INTO_FILE = """
+    write_into_file: true file_write_period_ms: 100 write_flush_mode: WRITE_FLUSH_ENABLED
+"""
 
 
 def source(name="gpu.counters", period_ns=1_000_000, ids=(), names=()):
@@ -61,7 +63,7 @@ class Tracing:
         wait_for(lambda: name.encode() in self.query().stdout, f"the source {name}")
 
     def begin(self, config, size_kb=65536, wait=True):
-        """Returns a Recording once its sources have started. With no size, the config has buffers."""
+        """Returns a Recording once its sources have started. No size: the config has buffers."""
         stem = self.board.folder / f"trace-{len(self.board.processes)}"
         config_path, path = stem.with_suffix(".pbtxt"), stem.with_suffix(".pftrace")
         config_path.write_text((f"buffers {{ size_kb: {size_kb} }}\n" if size_kb else "") + config)

@@ -24,21 +24,26 @@ static const struct event_argument hostile[] = { { HOSTILE, EVENT_STRING, .as_st
 						 { "", EVENT_UINT, .as_uint = UINT64_MAX } };
 
 /* As from a collector: late, out of order and overlapping. */
-static const struct event events[] = {
-	{ EVENT_SLICE, 1400, 200, GAME, .track = "queue", .name = "blit" },
-	{ EVENT_SLICE, 1500, 500, GAME, .track = "queue", .name = "pass", .submission_id = 8,
-	  ARGUMENTS(pass) },
-	{ EVENT_SLICE, 1900, 450, GAME, .track = "queue", .name = "overlap" },
-	{ EVENT_INSTANT, 1100, 0, GAME, .track = "queue", .name = "mark", ARGUMENTS(pass) },
-	{ EVENT_FRAME, 2000, 1000, GAME, .track = "frames", .name = "frame", ARGUMENTS(frame) },
-	{ EVENT_FRAME, 3000, 1000, GAME, .track = "frames", .name = "frame", ARGUMENTS(frame) },
-	{ EVENT_THREAD, 1300, 300, GAME, .track = "render", .name = "running", ARGUMENTS(counted) },
-	{ EVENT_THREAD, 1800, 100, GAME, .track = "render", .name = "running" },
-	{ EVENT_LOSS, 2500, 0, .process = "", .track = "", .name = "ring-full", ARGUMENTS(lost) },
-	{ EVENT_SLICE, 10, 99999, .pid = 50, .process = HOSTILE, .track = HOSTILE, .name = HOSTILE,
-	  ARGUMENTS(hostile) },
-	{ EVENT_INSTANT, UINT64_MAX, 0, .pid = 50, .process = HOSTILE, .track = "", .name = HOSTILE,
-	  ARGUMENTS(hostile) },
+static const struct event *const events[] = {
+	&(struct event){ EVENT_SLICE, 1400, 200, GAME, .track = "queue", .name = "blit" },
+	&(struct event){ EVENT_SLICE, 1500, 500, GAME, .track = "queue", .name = "pass",
+			 .submission_id = 8, ARGUMENTS(pass) },
+	&(struct event){ EVENT_SLICE, 1900, 450, GAME, .track = "queue", .name = "overlap" },
+	&(struct event){ EVENT_INSTANT, 1100, 0, GAME, .track = "queue", .name = "mark",
+			 ARGUMENTS(pass) },
+	&(struct event){ EVENT_FRAME, 2000, 1000, GAME, .track = "frames", .name = "frame",
+			 ARGUMENTS(frame) },
+	&(struct event){ EVENT_FRAME, 3000, 1000, GAME, .track = "frames", .name = "frame",
+			 ARGUMENTS(frame) },
+	&(struct event){ EVENT_THREAD, 1300, 300, GAME, .track = "render", .name = "running",
+			 ARGUMENTS(counted) },
+	&(struct event){ EVENT_THREAD, 1800, 100, GAME, .track = "render", .name = "running" },
+	&(struct event){ EVENT_LOSS, 2500, 0, .process = "", .track = "", .name = "ring-full",
+			 ARGUMENTS(lost) },
+	&(struct event){ EVENT_SLICE, 10, 99999, .pid = 50, .process = HOSTILE, .track = HOSTILE,
+			 .name = HOSTILE, ARGUMENTS(hostile) },
+	&(struct event){ EVENT_INSTANT, UINT64_MAX, 0, .pid = 50, .process = HOSTILE, .track = "",
+			 .name = HOSTILE, ARGUMENTS(hostile) },
 };
 
 int main(void)
@@ -50,7 +55,7 @@ int main(void)
 	if (!output)
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		output->ops->event(output, &events[i]);
+		output->ops->event(output, events[i]);
 	/* More names than the writer remembers, each used twice. */
 	for (uint64_t i = 0; i < 2 * DISTINCT_NAMES; i++) {
 		char name[32];
