@@ -78,7 +78,7 @@ int prometheus_run(const struct job *job)
 
 	if (publisher.options.period_ns < SHORTEST_PERIOD_NS) {
 		log_error("--period: --format prometheus rewrites its file each period; "
-"give 100ms or more");
+			  "give 100ms or more");
 		return -EINVAL;
 	}
 
