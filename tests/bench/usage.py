@@ -1,6 +1,7 @@
 """Per-process sampling: the scan of the machine's real /proc, and what a 1 Hz monitor costs."""
 
 import collections
+import concurrent.futures
 import contextlib
 import itertools
 import statistics
@@ -86,15 +87,26 @@ def watch_counters(bench, pids, fields):
         return Timing(rate_hz, statistics.quantiles(errors_us, n=100)[-1])
 
 
+def watch_counters_while_scanning(bench, scanner):
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        timing = pool.submit(watch_counters, bench, [], "gpu_busy,engine_busy")
+        while not concurrent.futures.wait([timing], timeout=0.1).done:
+            scanner.scan()
+        return timing.result()
+
+
 def compare_counter_timing(bench):
-    """A simulated board has every process walked at every scan, so discovery never stops."""
-    with crowd() as pids:
+    """On a simulated board every scan is a full walk: a worst case that no real system keeps up."""
+    with crowd() as pids, scanner_with_clients(3) as (scanner, _):
         results = bench.take_turns(
-            alone=lambda: watch_counters(bench, pids, "gpu_busy"),
-            scanning=lambda: watch_counters(bench, pids, "gpu_busy,engine_busy"))
-    alone, scanning = (median(results[who], "rate_hz") for who in results)
-    bench.report("counters at 1 ms: rate during full walks / rate with none", scanning / alone,
+            alone=lambda: watch_counters(bench, [], "gpu_busy"),
+            scanning=lambda: watch_counters_while_scanning(bench, scanner),
+            walking=lambda: watch_counters(bench, pids, "gpu_busy,engine_busy"))
+    alone, scanning, walking = (median(results[who], "rate_hz") for who in results)
+    bench.report("counters at 1 ms: rate while scanning at 10 Hz / alone", scanning / alone,
                  "times", at_least=0.99)
+    bench.report("counters at 1 ms: rate while walking without pause / alone", walking / alone,
+                 "times")
     for who, timings in results.items():
         bench.report(f"counters at 1 ms: period error, 99th percentile, {who}",
                      median(timings, "error_us"), "us")
