@@ -12,10 +12,8 @@
 /* Storage is made this early, so that tracepoints fired by create_timestamps() find room. */
 #define SPARE_TIMESTAMPS 8
 
-static void release_chunk(struct chunk *chunk)
+static void destroy_chunk(struct chunk *chunk)
 {
-	if (--chunk->references)
-		return;
 	chunk->destroy(chunk->user, chunk->timestamps);
 	free(chunk);
 }
@@ -23,7 +21,8 @@ static void release_chunk(struct chunk *chunk)
 static void release_chunks(struct chunks *chunks)
 {
 	for (size_t i = 0; i < chunks->count; i++)
-		release_chunk(chunks->items[i]);
+		if (--chunks->items[i]->references == 0)
+			destroy_chunk(chunks->items[i]);
 	free(chunks->items);
 }
 
@@ -75,7 +74,7 @@ static bool add_chunk(struct gpuring_trace_batch *batch)
 	if (!chunk)
 		return false;
 	batch->growing = true;
-	*chunk = (struct chunk){ 1, options->create_timestamps(options->user, CHUNK_TIMESTAMPS),
+	*chunk = (struct chunk){ 0, options->create_timestamps(options->user, CHUNK_TIMESTAMPS),
 				 options->user, options->destroy_timestamps };
 	batch->growing = false;
 	if (!chunk->timestamps) {
@@ -83,9 +82,10 @@ static bool add_chunk(struct gpuring_trace_batch *batch)
 		return false;
 	}
 
-	bool held = hold_chunk(&recording->chunks, chunk);
-	release_chunk(chunk);
-	return held;
+	if (hold_chunk(&recording->chunks, chunk))
+		return true;
+	destroy_chunk(chunk);
+	return false;
 }
 
 static bool reserve_words(struct recording *recording, size_t count)

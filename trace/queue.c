@@ -46,23 +46,23 @@ static bool are_complete(const struct gpuring_trace_queue_options *options)
 }
 
 int gpuring_trace_queue_open(const struct gpuring_trace_queue_options *options,
-			     struct gpuring_trace_queue **result)
+			     struct gpuring_trace_queue **queue)
 {
 	if (!are_complete(options))
 		return -EINVAL;
 
-	struct gpuring_trace_queue *queue = calloc(1, sizeof(*queue));
-	if (!queue)
+	struct gpuring_trace_queue *made = calloc(1, sizeof(*made));
+	if (!made)
 		return -ENOMEM;
-	queue->options = *options;
-	queue->end = &queue->first;
-	queue->clock.tick_ns = options->tick_ns;
-	queue->clock.unused_bits = options->tick_bits ? 64 - options->tick_bits : 0;
-	pthread_mutex_init(&queue->lock, NULL);
-	track_set_name(&queue->track, options->name);
+	made->options = *options;
+	made->end = &made->first;
+	made->clock.tick_ns = options->tick_ns;
+	made->clock.unused_bits = options->tick_bits ? 64 - options->tick_bits : 0;
+	pthread_mutex_init(&made->lock, NULL);
+	track_set_name(&made->track, options->name);
 	process_join();
 	process_add_always_instrumented(options->instrument_always);
-	*result = queue;
+	*queue = made;
 	return 0;
 }
 

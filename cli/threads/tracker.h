@@ -113,10 +113,10 @@ void table_free_thread(struct tracker *tracker, struct thread *thread);
 void table_free(struct tracker *tracker);
 
 void slices_enter(struct tracker *tracker, int cpu, struct thread *thread, uint64_t ts_ns);
-void slices_count(struct tracker *tracker, int cpu, struct thread *thread, uint64_t group_id,
+void slices_count(struct tracker *tracker, int number, struct thread *thread, uint64_t group_id,
 		  const struct counts *counts);
-void slices_leave(struct tracker *tracker, int cpu, struct thread *thread, uint64_t ts_ns);
-void slices_exit(struct tracker *tracker, int cpu, struct thread *thread, uint64_t ts_ns);
+void slices_leave(struct tracker *tracker, int number, struct thread *thread, uint64_t ts_ns);
+void slices_exit(struct tracker *tracker, int number, struct thread *thread, uint64_t ts_ns);
 void slices_count_final(struct tracker *tracker, int cpu, int32_t tid, enum counter counter,
 			uint64_t value);
 /* Reports the last slices of exited threads, and with `end_ns` not 0 those still running. */

@@ -30,9 +30,9 @@ static void read_rings(struct application *application, struct reading *reading)
 static void add_ring(struct application *application, struct reading *reading, int fd)
 {
 	reading->allowance -= RING_COST_SLOTS;
-	if (application->ring_count == APPLICATION_MAX_RINGS)
+	if (application->ring_count >= application->ring_limit)
 		read_rings(application, reading);
-	if (application->ring_count == APPLICATION_MAX_RINGS)
+	if (application->ring_count >= application->ring_limit)
 		reading->lost[LOSS_THREADS]++;
 	else if (thread_ring_open(&application->rings[application->ring_count], fd,
 				  application->peer.pid) < 0)

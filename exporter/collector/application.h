@@ -13,6 +13,7 @@ struct application {
 	struct ucred peer;
 	struct thread_ring rings[APPLICATION_MAX_RINGS];
 	size_t ring_count;
+	size_t ring_limit; /* what the others leave it */
 	int64_t allowance; /* slots that it may still have read; messages cost some too */
 	bool readable; /* its socket may hold messages, and is not watched until they are read */
 	bool told;     /* it knows whether to trace */

@@ -16,6 +16,8 @@
 
 #define MAX_APPLICATIONS 256
 #define MAX_APPLICATIONS_PER_USER 128
+#define MAX_RINGS 512 /* each takes a megabyte of address space */
+#define MAX_RINGS_PER_USER 256
 #define TICK_NS (50 * NS_PER_MS)
 #define SLOTS_PER_TICK 10000 /* for one application */
 #define ALL_SLOTS_PER_TICK 20000
@@ -41,7 +43,7 @@ struct collector {
 };
 
 /* One report at a time, so that a socket whose allowance is spent cannot keep us awake. */
-static int watch_once(struct collector *collector, int operation, int fd, bool *readable)
+static int watch_once(struct collector *collector, int operation, int fd, void *readable)
 {
 	struct epoll_event event = { .events = EPOLLIN | EPOLLONESHOT, .data.ptr = readable };
 
@@ -55,6 +57,21 @@ static bool has_room_for(const struct collector *collector, uid_t user)
 	for (size_t i = 0; i < collector->count; i++)
 		of_user += collector->applications[i]->peer.uid == user;
 	return collector->count < MAX_APPLICATIONS && of_user < MAX_APPLICATIONS_PER_USER;
+}
+
+static size_t ring_limit_for(const struct collector *collector, const struct application *asking)
+{
+	size_t of_all = 0;
+	size_t of_user = 0;
+
+	for (size_t i = 0; i < collector->count; i++) {
+		const struct application *other = collector->applications[i];
+
+		of_all += other->ring_count;
+		of_user += other->peer.uid == asking->peer.uid ? other->ring_count : 0;
+	}
+	return MIN(asking->ring_count + MIN(MAX_RINGS - of_all, MAX_RINGS_PER_USER - of_user),
+		   APPLICATION_MAX_RINGS);
 }
 
 static void admit(struct collector *collector, int fd)
@@ -156,6 +173,8 @@ static void serve(struct collector *collector, size_t position, const struct rea
 
 	if (!application->told)
 		application_tell(application, collector->tracing);
+	if (was_readable)
+		application->ring_limit = ring_limit_for(collector, application);
 	application_drain(application, *reading);
 	if (application->gone) {
 		epoll_ctl(collector->source.fd, EPOLL_CTL_DEL, application->fd, NULL);

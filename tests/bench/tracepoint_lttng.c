@@ -12,6 +12,7 @@ void tracer_open(void)
 void tracer_fire_only(uint64_t frame, const char *label)
 {
 	for (uint64_t index = 0; index < TRACER_EVENTS_PER_CALL; index++)
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): in its header
 		lttng_ust_tracepoint(bench, draw, frame, index, 0.5, label);
 }
 

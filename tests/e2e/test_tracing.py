@@ -1,8 +1,10 @@
 """Real GLES and Vulkan programs on Mesa's CPU drivers, traced to files and to collectors."""
 
 import collections
+import ctypes.util
 import os
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +15,19 @@ from harness import BUILD, json_lines, run_program
 from traces import Trace
 
 NO_EGL = 77
+SDL_PROGRAM = """
+import ctypes
+VIDEO, PROFILE, ES, OPENGL = 0x20, 21, 4, 2
+sdl = ctypes.CDLL("libSDL2-2.0.so.0")
+sdl.SDL_CreateWindow.restype = ctypes.c_void_p
+sdl.SDL_Init(VIDEO)
+sdl.SDL_GL_SetAttribute(PROFILE, ES)
+window = ctypes.c_void_p(sdl.SDL_CreateWindow(b"", 0, 0, 64, 64, OPENGL))
+sdl.SDL_GL_CreateContext(window)
+for _ in range(10):
+    sdl.SDL_GL_SwapWindow(window)
+sdl.SDL_Quit()
+"""
 
 
 def example(name):
@@ -50,7 +65,10 @@ def trace_to(tmp_path):
 
 @pytest.fixture
 def display(need):
+    """For programs of the system, which cannot load a library built with sanitizers."""
     need("Xvfb")
+    if b"__asan" in Path(frames_library()).read_bytes():
+        pytest.skip("the preload is built with sanitizers")
     with x_server() as name:
         yield name
 
@@ -119,6 +137,14 @@ def test_record_times_every_frame_of_an_unmodified_glmark2(board, need, display,
     assert all(one["ts_ns"] == begin_ns(other) for one, other in zip(frames[:28], frames[1:]))
     assert all(line["values"]["cpu_ns"] > 0 for line in frames)
     assert sum("gpu_ns" in line["values"] for line in frames) > len(frames) / 2
+
+
+def test_the_preload_times_an_sdl_program(trace_to, display):
+    if not ctypes.util.find_library("SDL2-2.0"):
+        pytest.skip("SDL 2 is not installed")
+    _, text = trace_to("t.jsonl", sys.executable, "-c", SDL_PROGRAM, DISPLAY=display,
+                       SDL_VIDEODRIVER="x11", SDL_VIDEO_X11_FORCE_EGL=1, LD_PRELOAD=frames_library())
+    assert sorted(line["values"]["frame"] for line in json_lines(text, "frame")) == [*range(1, 10)]
 
 
 def test_a_running_program_joins_an_exporter_that_starts_later(board, sampler):

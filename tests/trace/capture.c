@@ -115,7 +115,9 @@ void capture_drain(bool last)
 void capture_step(void)
 {
 	assert_true(boottime_ns() - reset_ns < PATIENCE_NS);
-	if (poll(&(struct pollfd){ capture.source ? capture.source->fd : -1, POLLIN, 0 }, 1, 2) > 0)
+	if (poll(&(struct pollfd){ capture.source ? capture.source->fd : -1, POLLIN, 0 }, 1, 2) >
+		    0 &&
+	    capture.source)
 		capture_drain(false);
 }
 

@@ -286,6 +286,27 @@ static void connections_beyond_the_limit_are_refused(void **state)
 		close(sockets[i]);
 }
 
+static void rings_beyond_the_limits_are_refused(void **state)
+{
+	struct wire_thread thread = { .version = WIRE_VERSION };
+	struct ring ring;
+	int fd = ring_create(&ring, WIRE_SLOT_WORDS, WIRE_SLOT_COUNT, &thread, sizeof(thread));
+	int sockets[5];
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++) {
+		sockets[i] = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
+		for (int n = 0; n < 65; n++)
+			send_ring(sockets[i], fd);
+		capture_drain(true);
+		assert_int_equal(capture_lost("too-many-threads"), i < 4 ? i + 1 : 5 * 65 - 256);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++)
+		close(sockets[i]);
+	close(fd);
+	ring_unmap(&ring);
+}
+
 static void a_collector_with_nothing_to_do_stops_waking(void **state)
 {
 	(void)state;
@@ -323,6 +344,7 @@ int main(void)
 		TEST(wrong_rings_and_messages_are_refused),
 		TEST(the_rings_of_ended_threads_make_room_for_new_ones),
 		TEST(connections_beyond_the_limit_are_refused),
+		TEST(rings_beyond_the_limits_are_refused),
 		TEST(a_collector_with_nothing_to_do_stops_waking),
 	};
 

@@ -23,8 +23,8 @@ static void time_a_clear(void)
 
 int main(void)
 {
-	if (dlsym(RTLD_DEFAULT, "eglSwapBuffers") ||
-	    dlsym(RTLD_NEXT, "puts") != dlsym(RTLD_DEFAULT, "puts"))
+	/* The preload must not pass for an EGL, nor change where RTLD_NEXT counts from. */
+	if (dlsym(RTLD_DEFAULT, "eglSwapBuffers") || dlsym(RTLD_NEXT, "dlsym") != (void *)dlsym)
 		return 3;
 	open_egl();
 	dlclose(egl);

@@ -18,10 +18,12 @@ static size_t context_count;
 
 static const void *get_current_context(void)
 {
-	static void *(*_Atomic get_current)(void);
+	static _Atomic gpuring_gl_function found;
 
-	if (!get_current)
-		get_current = (void *(*)(void))hooks_load_real("eglGetCurrentContext");
+	if (!found)
+		found = hooks_load_real("eglGetCurrentContext");
+
+	void *(*get_current)(void) = (void *(*)(void))found;
 	return get_current ? get_current() : NULL;
 }
 

@@ -90,17 +90,25 @@ static void step_aside(uint32_t target)
 	}
 }
 
-#define QUERY_CALL(name, parameters, arguments)                                                    \
-	EXPORTED void name parameters;                                                             \
-	void name parameters                                                                       \
+#define BEGIN_QUERY(name)                                                                          \
+	EXPORTED void name(uint32_t target, uint32_t query);                                       \
+	void name(uint32_t target, uint32_t query)                                                 \
 	{                                                                                          \
 		step_aside(target);                                                                \
-		REAL(name) arguments;                                                              \
+		REAL(name)(target, query);                                                         \
 	}
-QUERY_CALL(glBeginQuery, (uint32_t target, uint32_t query), (target, query))
-QUERY_CALL(glBeginQueryEXT, (uint32_t target, uint32_t query), (target, query))
-QUERY_CALL(glGetQueryiv, (uint32_t target, uint32_t key, int *value), (target, key, value))
-QUERY_CALL(glGetQueryivEXT, (uint32_t target, uint32_t key, int *value), (target, key, value))
+BEGIN_QUERY(glBeginQuery)
+BEGIN_QUERY(glBeginQueryEXT)
+
+#define GET_QUERY(name)                                                                            \
+	EXPORTED void name(uint32_t target, uint32_t key, int *value);                             \
+	void name(uint32_t target, uint32_t key, int *value)                                       \
+	{                                                                                          \
+		step_aside(target);                                                                \
+		REAL(name)(target, key, value);                                                    \
+	}
+GET_QUERY(glGetQueryiv)
+GET_QUERY(glGetQueryivEXT)
 
 static bool read_disjoint(uint32_t key, bool *disjoint)
 {
