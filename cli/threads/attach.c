@@ -71,7 +71,7 @@ static int start_group(const struct tracker *tracker, struct group *group, const
 	if (!error && (ioctl(group->leader, PERF_EVENT_IOC_ID, &group->id) ||
 		       (!at_exec && ioctl(group->leader, PERF_EVENT_IOC_ENABLE, 0))))
 		error = -errno;
-	group->opened_ns = at_exec ? 0 : boottime_ns();
+	group->opened_ns = at_exec ? 0 : cpu_counters_now_ns();
 	return error;
 }
 

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
@@ -94,7 +93,7 @@ struct perf_event_attr cpu_counters_describe(struct counter_event event)
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.sample_id_all = 1,
 		.use_clockid = 1,
-		.clockid = CLOCK_BOOTTIME,
+		.clockid = CPU_COUNTERS_CLOCK,
 	};
 }
 
@@ -124,6 +123,6 @@ void cpu_counters_explain_missing(char *text, size_t text_bytes, const int *erro
 	snprintf(text, text_bytes, "no %s: %s", names,
 		 unknown && errors[COUNTER_CYCLES] ? "the kernel has no PMU for this CPU"
 		 : unknown			   ? "the CPU does not count them"
-		 : error == -EINVAL		   ? "they do not fit in the PMU"
+		 : error == -EINVAL		   ? "the PMU refuses them, or has no room for them"
 						   : strerror(-error));
 }

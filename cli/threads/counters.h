@@ -1,11 +1,21 @@
 /* Which perf event gives each of a thread's counters on a CPU. */
 #pragma once
 
+#include "base/clock.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+/* Of all times here. The kernel refuses CLOCK_BOOTTIME for hardware events. */
+#define CPU_COUNTERS_CLOCK CLOCK_MONOTONIC
+
+static inline uint64_t cpu_counters_now_ns(void)
+{
+	return clock_ns(CPU_COUNTERS_CLOCK);
+}
 
 enum counter {
 	COUNTER_CYCLES,
@@ -30,7 +40,7 @@ counter_chooser cpu_counters_choose_hardware;
 /* The same with another folder of PMUs than the kernel's. */
 void cpu_counters_choose_in(const char *pmu_folder, int cpu, struct counter_event *events);
 
-/* An event whose records end with the thread and the time on CLOCK_BOOTTIME. */
+/* An event whose records end with the thread and the time. */
 struct perf_event_attr cpu_counters_describe(struct counter_event event);
 
 /* perf_event_open(), with a negative errno. */

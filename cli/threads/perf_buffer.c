@@ -17,6 +17,8 @@ int perf_buffer_open(struct perf_buffer *buffer, int cpu, size_t data_bytes)
 	size_t map_bytes = page_bytes + MAX(data_bytes, page_bytes);
 
 	attributes.disabled = 1;
+	attributes.watermark = 1;
+	attributes.wakeup_watermark = (uint32_t)(data_bytes / 4);
 
 	int fd = cpu_counters_open(&attributes, 0, cpu, -1);
 	if (fd < 0)

@@ -9,7 +9,7 @@
 #define PERF_RECORD_MAX_WORDS 16
 
 struct perf_buffer {
-	int fd; /* readable when half full */
+	int fd; /* readable when a quarter full */
 	struct perf_event_mmap_page *control;
 	size_t map_bytes;
 	uint64_t head;

@@ -195,7 +195,7 @@ void records_read(struct tracker *tracker)
 		for (size_t i = 0; i < COUNTER_COUNT; i++)
 			perf_buffer_look(&tracker->cpus[cpu].final_counts[i]);
 
-	uint64_t now_ns = boottime_ns();
+	uint64_t now_ns = cpu_counters_now_ns();
 	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
 		perf_buffer_look(&tracker->cpus[cpu].records);
 	while (take_oldest_run(tracker, now_ns))

@@ -33,7 +33,7 @@ static void report(struct tracker *tracker, const struct thread *thread, int cpu
 							      (double)values[COUNTER_CYCLES] };
 	tracker->handle(tracker->context,
 			&(struct event){ .kind = EVENT_THREAD,
-					 .ts_ns = slice->end_ns,
+					 .ts_ns = slice->end_ns + tracker->to_boottime_ns,
 					 .dur_ns = slice->end_ns - slice->begin_ns,
 					 .pid = thread->pid,
 					 .tid = thread->tid,
@@ -176,7 +176,7 @@ static void charge_remainder(struct tracker *tracker, struct thread *thread)
 
 static void settle_exited(struct tracker *tracker, bool last)
 {
-	uint64_t now_ns = boottime_ns();
+	uint64_t now_ns = cpu_counters_now_ns();
 
 	for (struct thread **place = &tracker->exited, *thread; (thread = *place);) {
 		if (!is_complete(tracker, thread) && (thread->owns_groups || last))

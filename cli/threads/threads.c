@@ -17,7 +17,24 @@
 #include <unistd.h>
 
 #define TICK_NS (50 * NS_PER_MS)
+#define OFFSET_READINGS 3
+#define SHORTEST_SUSPEND_NS (20 * NS_PER_US)
 #define QUICK_TICK_NS (10 * NS_PER_MS) /* while new threads wait for us to count them */
+
+/* The offset grows only across a suspend, so jitter and a preempted reading must not move it. */
+static void follow_suspends(struct tracker *tracker)
+{
+	int64_t offset_ns = 0;
+
+	for (int i = 0; i < OFFSET_READINGS; i++) {
+		uint64_t earlier_ns = boottime_ns();
+		int64_t reading_ns = (int64_t)(earlier_ns - cpu_counters_now_ns());
+
+		offset_ns = MAX(offset_ns, reading_ns);
+	}
+	if ((uint64_t)offset_ns > tracker->to_boottime_ns + SHORTEST_SUSPEND_NS)
+		tracker->to_boottime_ns = (uint64_t)offset_ns;
+}
 
 static void drain(struct event_source *source, event_handler *handle, void *context, bool last)
 {
@@ -31,10 +48,11 @@ static void drain(struct event_source *source, event_handler *handle, void *cont
 		ticks = 0;
 	tracker->handle = handle;
 	tracker->context = context;
+	follow_suspends(tracker);
 	if (last)
 		attach_stop(tracker);
 
-	uint64_t end_ns = last ? boottime_ns() : 0;
+	uint64_t end_ns = last ? cpu_counters_now_ns() : 0;
 	records_read(tracker);
 	slices_settle(tracker, end_ns);
 	event_report_loss(handle, context, 0, "", "perf-overflow", tracker->lost_records);
@@ -62,7 +80,7 @@ static int follow_thread(struct tracker *tracker, pid_t pid, pid_t tid)
 
 	int error = attach_groups(tracker, thread, tracker->scope == THREADS_COMMAND);
 	/* A command's first slice begins at its exec. */
-	thread->followed_ns = tracker->scope == THREADS_COMMAND ? 0 : boottime_ns();
+	thread->followed_ns = tracker->scope == THREADS_COMMAND ? 0 : cpu_counters_now_ns();
 	return error ? error : attach_watches(tracker, thread);
 }
 

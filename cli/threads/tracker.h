@@ -81,6 +81,7 @@ struct tracker {
 	size_t groups_count;
 	struct thread *threads[THREAD_BUCKETS];
 	struct thread *exited; /* those whose last slice is still to be reported */
+	uint64_t to_boottime_ns;
 	event_handler *handle;
 	void *context;
 	uint64_t lost_records;

@@ -160,6 +160,17 @@ def test_a_running_program_joins_an_exporter_that_starts_later(board, sampler):
         assert {line["pid"] for line in exporter.lines("frame")} == {game.pid}
 
 
+def test_thread_slices_are_on_boottime_after_a_suspend(board, sampler, tmp_path):
+    path = tmp_path / "threads.jsonl"
+    board.set(suspend="3600s")
+    before_ns = boottime_ns()
+    result = board.run("gpuring", "record", "-o", path, "--threads", "--", "sleep", "0.01")
+    if "perf_event_open" in result.stderr:
+        pytest.skip("the kernel refuses perf_event_open")
+    times = [line["ts_ns"] - 3600 * 10**9 for line in json_lines(path, "thread")]
+    assert times and before_ns < min(times) and max(times) < boottime_ns()
+
+
 def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sampler, tmp_path):
     path = tmp_path / "gles.pftrace"
     result = board.run("gpuring", "record", "-o", path, "--threads", "--", example("trace-gles"), 30,
