@@ -70,7 +70,7 @@ static void explain(struct connection *connection, int error, bool named)
 		what = "no sampler listens at";
 		connection->remedy = named ? "start gpuring-sampler there, or correct --socket or "
 					     "GPURING_SOCKET"
-					   : CONNECTION_START_SERVICE;
+					   : CONNECTION_START_SERVICE ", or run gpuring as root";
 	} else if (error == -EACCES) {
 		what = "you may not use the sampler at";
 		connection->remedy = JOIN_REMEDY;
@@ -111,6 +111,8 @@ int connection_try(struct connection *connection, const struct connection_option
 	connection->signal_fd = signals_open();
 	if (connection->signal_fd < 0)
 		return -EIO;
+	if (!options->reads_signals)
+		signals_unblock();
 
 	bool named = is_named(options);
 	int count = options->simulate ? -ENOENT : list_gpus(connection, options->socket);

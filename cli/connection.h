@@ -31,6 +31,7 @@ enum {
 struct connection_options {
 	const char *socket;
 	const char *simulate;
+	bool reads_signals; /* else they end the process at once */
 	bool service_only; /* never start a private sampler */
 };
 

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/run.h"
+#include "cli/signals.h"
 #include "cli/style.h"
 #include "exporter/sink.h"
 
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #define DEFAULT_PERIOD_NS NS_PER_MS
+#define STALL_CHECK_MS 100
 #define PIPE_WAKE_NS (20 * NS_PER_MS) /* someone may be watching the other end */
 
 static const char help[] =
@@ -173,6 +175,19 @@ static void say_how_to_open(const struct recorder *recorder)
 			 extras.report ? "" : " with a full build");
 }
 
+/* A reader that has stopped reading must not make gpuring deaf to signals. */
+static void await_reader(const struct recorder *recorder, struct sink *sink)
+{
+	while (!sink_is_file(sink) && !sink_drain(sink, STALL_CHECK_MS)) {
+		int signal = signals_read(recorder->run.connection.signal_fd).signal;
+
+		if (!signal)
+			continue;
+		log_error("nothing reads the output, so the rest of the recording is dropped");
+		_exit(recorder->options.command ? EXIT_AROUND_COMMAND : EXIT_FAILURE);
+	}
+}
+
 static int record(struct recorder *recorder)
 {
 	struct output *output = open_output(recorder);
@@ -185,6 +200,8 @@ static int record(struct recorder *recorder)
 		recorder->run.show_progress = show_progress;
 
 	int error = run_measure(&recorder->run, output);
+	await_reader(recorder, output->sink);
+
 	int close_error = output->ops->close(output);
 	if (error || (error = close_error)) {
 		sink_log_error(recorder->path, error);

@@ -58,9 +58,14 @@ struct stop_request signals_read(int fd)
 	return request;
 }
 
+void signals_unblock(void)
+{
+	sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+}
+
 void signals_restore(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(dispositions); i++)
 		signal(dispositions[i].signal, dispositions[i].callers);
-	sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+	signals_unblock();
 }

@@ -14,5 +14,8 @@ int signals_open(void);
 /* Clears the descriptor. */
 struct stop_request signals_read(int fd);
 
+/* For a short job with no loop: a request to stop ends the process, as it would any other. */
+void signals_unblock(void);
+
 /* In a child: puts back the mask and dispositions that gpuring started with. */
 void signals_restore(void);

@@ -131,7 +131,7 @@ int top_main(int argc, char **argv)
 					       { "metrics", no_argument, NULL, 'm' },
 					       CONNECTION_FLAGS,
 					       { 0 } };
-	struct connection_options options = { 0 };
+	struct connection_options options = { .reads_signals = true };
 	struct top top = { .period_ns = NS_PER_S };
 	int flag;
 

@@ -12,13 +12,16 @@
 
 #define DETAIL_BYTES 768
 
+static const char *const caveats[GPURING_FEED_COUNT] = {
+	[GPURING_FEED_COUNTERS] = "",
+	[GPURING_FEED_DEVICE] = "",
 #ifdef __ANDROID__
-#define PROCESSES_CAVEAT                                                                           \
-	"Android's SELinux policy forbids a vendor service to look at other processes' files, so " \
-	"apps' figures are absent."
+	[GPURING_FEED_PROCESSES] = "Android's SELinux policy forbids a vendor service to look at "
+				   "other processes' files, so apps' figures are absent.",
 #else
-#define PROCESSES_CAVEAT ""
+	[GPURING_FEED_PROCESSES] = "",
 #endif
+};
 
 /* The counters of single cores come and go with the others. */
 static const enum gpuring_feed checked_feeds[] = { GPURING_FEED_COUNTERS, GPURING_FEED_DEVICE,
@@ -93,7 +96,7 @@ static void check_feed(struct checkup *checkup, const struct gpuring_gpu *gpu,
 		       enum gpuring_feed feed)
 {
 	const struct gpuring_feed_info *info = gpuring_gpu_get_feed(gpu, feed);
-	const char *caveat = feed == GPURING_FEED_PROCESSES ? PROCESSES_CAVEAT : "";
+	const char *caveat = caveats[feed];
 	const char *subject = selection_feed_name(feed);
 	struct gpuring_reader *reader = NULL;
 	char detail[DETAIL_BYTES] = "";
@@ -167,7 +170,7 @@ static bool look_at_feed(struct gpu *gpu, enum gpuring_feed feed, char detail[DE
 	append(detail, "",
 	       offered ? "the driver offers this, but reading it takes the sampler" : "");
 	append(detail, ". ", source.feeds[feed].note);
-	append(detail, " ", feed == GPURING_FEED_PROCESSES ? PROCESSES_CAVEAT : "");
+	append(detail, " ", caveats[feed]);
 	source_close(&source);
 	return offered;
 }

@@ -147,7 +147,8 @@ static void add_cause(struct series *series, const char *cause)
 	size_t used = strlen(series->causes);
 
 	if (!strstr(series->causes, cause))
-		snprintf(series->causes + used, sizeof(series->causes) - used, "%s%s", used ? ", " : "", cause);
+		snprintf(series->causes + used, sizeof(series->causes) - used, "%s%s",
+			 used ? ", " : "", cause);
 }
 
 void series_add(struct series *series, const struct gpuring_sample *sample, const char *cause)

@@ -15,12 +15,12 @@
 
 struct panel {
 	const char *title;
-	enum ink ink;
 	double value;
 	const char *unit;
 	double low;
 	double high; /* NaN scales the graph to what it shows */
 	char remark[96];
+	enum ink ink;
 	bool alarming;
 };
 

@@ -15,7 +15,7 @@
 #include <wchar.h>
 
 #define CELL_STEPS 8
-#define ALARM_PERCENT 85
+#define HIGH_PERCENT 85
 
 static const struct {
 	attr_t attributes;
@@ -189,7 +189,7 @@ void screen_bar(struct area *area, int width, double percent)
 
 	for (int i = 0; i < width; i++)
 		if (i < filled)
-			screen_print(area, percent >= ALARM_PERCENT ? INK_ALARM : INK_GREEN, "%s",
+			screen_print(area, percent >= HIGH_PERCENT ? INK_YELLOW : INK_GREEN, "%s",
 				     unicode ? "■" : "#");
 		else
 			screen_print(area, INK_DIM, "%s", unicode ? "·" : ".");

@@ -40,8 +40,10 @@ void draw_metrics(struct area *area, const struct monitor *monitor)
 	screen_fill(title, INK_BAND);
 	screen_print(&title, INK_BAND, " HARDWARE METRICS, device-wide%s",
 		     info->intrusive ? "; reading them keeps the GPU awake" : "");
-	if (!count)
+	if (row_count < 1) {
 		screen_wrap(area, INK_DIM, info->note);
+		return;
+	}
 	for (const char *const *name = monitor_metrics; *name; name++) {
 		int position = gauge_find(counters, *name);
 

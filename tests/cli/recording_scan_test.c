@@ -10,7 +10,7 @@
 
 static const char *const written_lines[] = {
 	"{\"type\":\"sample\",\"gpu\":0,\"ts_ns\":5001000000,\"values\":{\"A\":612345,\"b\":76.5}}",
-	"{\"type\":\"process\",\"name\":\"jeu é\",\"gone\":true,\"values\":{\"state\":\"active\"}}",
+	"{\"name\":\"jeu é\",\"gone\":true,\"values\":{\"state\":\"active\"}}",
 	"{\"ts_ns\":9999999999999999999,\"values\":{\"c\":-12,\"d\":1.5e-7,\"e\":0.000123,\"f\":0}"
 	"}",
 	"{\"type\":\"gap\",\"values\":{}}",

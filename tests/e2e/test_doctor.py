@@ -1,11 +1,14 @@
 """gpuring doctor."""
 
 import json
+import os
+import shutil
 import socket
 
 import pytest
 
 from commands import document, succeed
+from harness import program
 
 
 @pytest.fixture
@@ -70,6 +73,16 @@ def test_with_no_sampler_it_still_finds_the_gpu_and_touches_nothing(board, docto
 def test_no_gpu_is_a_failure(board, sampler, doctor):
     status, checks = doctor()
     assert status == 1 and "driver" in checks["gpu"]["fix"]
+
+
+def test_someone_outside_the_group_is_told_to_join_it(board, sampler, doctor):
+    if os.geteuid():
+        pytest.skip("needs root, to become another user")
+    board.folder.chmod(0o755)
+    copy = shutil.copy(program("gpuring"), board.folder)
+    result = board.run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", copy, "doctor",
+                       env={**doctor.env, "LD_PRELOAD": ""})
+    assert result.returncode == 1 and "usermod -aG gpuring" in result.stdout
 
 
 def test_traced_is_looked_for(board, sampler, doctor):

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
 
@@ -52,6 +53,13 @@ def test_a_full_disk_is_a_failure_that_waits_for_the_command(run, tmp_path):
     assert run(*arguments).returncode == 1
     assert run(*arguments, "sh", "-c", "sleep 0.3; touch done").returncode == 125
     assert (tmp_path / "done").exists()
+
+
+def test_a_reader_that_stops_reading_does_not_make_it_deaf(board, sampler):
+    record = board.start("gpuring", "record", "-c", "*", "-o", "-", stdout=subprocess.PIPE)
+    board.wait_samples(200)
+    wait_for(lambda: record.send_signal(signal.SIGINT) or record.poll())
+    assert record.returncode == 1 and "nothing reads" in record.log
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly(board, need, tmp_path):
