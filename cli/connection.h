@@ -32,7 +32,7 @@ struct connection_options {
 	const char *socket;
 	const char *simulate;
 	bool reads_signals; /* else they end the process at once */
-	bool service_only; /* never start a private sampler */
+	bool service_only;  /* never start a private sampler */
 };
 
 /* Takes one of the flags above with its `optarg`. False for wrong usage, which is logged. */

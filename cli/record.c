@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define DEFAULT_PERIOD_NS NS_PER_MS
-#define STALL_CHECK_MS 100
+#define PATIENCE_MS 1000
 #define PIPE_WAKE_NS (20 * NS_PER_MS) /* someone may be watching the other end */
 
 static const char help[] =
@@ -176,16 +176,12 @@ static void say_how_to_open(const struct recorder *recorder)
 }
 
 /* A reader that has stopped reading must not make gpuring deaf to signals. */
-static void await_reader(const struct recorder *recorder, struct sink *sink)
+static void await_reader(struct sink *sink)
 {
-	while (!sink_is_file(sink) && !sink_drain(sink, STALL_CHECK_MS)) {
-		int signal = signals_read(recorder->run.connection.signal_fd).signal;
-
-		if (!signal)
-			continue;
-		log_error("nothing reads the output, so the rest of the recording is dropped");
-		_exit(recorder->options.command ? EXIT_AROUND_COMMAND : EXIT_FAILURE);
-	}
+	if (sink_is_file(sink) || sink_drain(sink, PATIENCE_MS))
+		return;
+	signals_unblock();
+	log_info("waiting for the output to take the rest; another signal gives that up");
 }
 
 static int record(struct recorder *recorder)
@@ -200,7 +196,7 @@ static int record(struct recorder *recorder)
 		recorder->run.show_progress = show_progress;
 
 	int error = run_measure(&recorder->run, output);
-	await_reader(recorder, output->sink);
+	await_reader(output->sink);
 
 	int close_error = output->ops->close(output);
 	if (error || (error = close_error)) {

@@ -14,7 +14,7 @@ int signals_open(void);
 /* Clears the descriptor. */
 struct stop_request signals_read(int fd);
 
-/* For a short job with no loop: a request to stop ends the process, as it would any other. */
+/* From now on, a request to stop ends the process, as it would any other. */
 void signals_unblock(void);
 
 /* In a child: puts back the mask and dispositions that gpuring started with. */

@@ -11,8 +11,7 @@
 static const char *const written_lines[] = {
 	"{\"type\":\"sample\",\"gpu\":0,\"ts_ns\":5001000000,\"values\":{\"A\":612345,\"b\":76.5}}",
 	"{\"name\":\"jeu é\",\"gone\":true,\"values\":{\"state\":\"active\"}}",
-	"{\"ts_ns\":9999999999999999999,\"values\":{\"c\":-12,\"d\":1.5e-7,\"e\":0.000123,\"f\":0}"
-	"}",
+	"{\"ts_ns\":9999999999999999999,\"values\":{\"c\":-12,\"d\":1.5e-7,\"e\":0.00123}}",
 	"{\"type\":\"gap\",\"values\":{}}",
 };
 

@@ -58,8 +58,9 @@ def test_a_full_disk_is_a_failure_that_waits_for_the_command(run, tmp_path):
 def test_a_reader_that_stops_reading_does_not_make_it_deaf(board, sampler):
     record = board.start("gpuring", "record", "-c", "*", "-o", "-", stdout=subprocess.PIPE)
     board.wait_samples(200)
-    wait_for(lambda: record.send_signal(signal.SIGINT) or record.poll())
-    assert record.returncode == 1 and "nothing reads" in record.log
+    record.send_signal(signal.SIGTERM)
+    record.wait_for(lambda: "another signal" in record.log)
+    assert record.stop() == -signal.SIGTERM
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly(board, need, tmp_path):
