@@ -121,6 +121,8 @@ struct source {
 	/* Not 0 if the kernel times the samples itself: sample() is called this often to fetch
 	 * them. */
 	uint64_t drain_ns;
+	/* Set by each restart if the baseline is a reading that the kernel took a moment ago. */
+	uint64_t baseline_ns;
 	/* With each cause or refusal: what happened and the remedy. The sampler logs and relays it.
 	 */
 	char problem[SOURCE_TEXT_BYTES];

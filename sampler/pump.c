@@ -98,7 +98,8 @@ static void restart(struct pump *pump)
 		fail(pump, cause);
 		return;
 	}
-	publish_gap(pump);
+	pump->last_record_ns = source->baseline_ns ? source->baseline_ns : boottime_ns();
+	source->sink->publish_gap(source, pump->last_record_ns, pump->cause);
 	pump->cause = GPURING_CAUSE_NONE;
 	/* A source can work and still lack something. */
 	text_copy(pump->message, sizeof(pump->message), source->problem);
