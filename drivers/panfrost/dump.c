@@ -101,8 +101,11 @@ static bool is_stale(const struct dump_layout *layout, const uint32_t *dump,
 		     const uint32_t *previous)
 {
 	const uint32_t *manager = dump + layout->blocks[0].offset;
+	uint32_t job_cycles = 0;
 
-	if (!(manager[JS0_ACTIVE] | manager[JS1_ACTIVE] | manager[JS2_ACTIVE]))
+	for (uint32_t i = 0; i < layout->job_slot_count; i++)
+		job_cycles |= manager[layout->job_slot_words[i]];
+	if (!job_cycles)
 		return false;
 	for (uint32_t i = 0; i < layout->block_count; i++) {
 		uint32_t start = layout->blocks[i].offset + DUMP_HEADER_WORDS;
@@ -166,10 +169,5 @@ void dump_accumulate(const struct dump_layout *layout, const uint32_t *dump, uin
 
 uint32_t dump_active_cycles(const struct dump_layout *layout, const uint32_t *dump)
 {
-	return dump[layout->blocks[0].offset + GPU_ACTIVE];
-}
-
-bool dump_word_is_universal(uint32_t word)
-{
-	return word == GPU_ACTIVE || word == JS0_ACTIVE || word == JS1_ACTIVE;
+	return dump[layout->blocks[0].offset + layout->active_word];
 }

@@ -5,6 +5,7 @@
 
 #define DUMP_BLOCK_WORDS 64
 #define DUMP_HEADER_WORDS 4
+#define DUMP_JOB_SLOTS 3
 #define DUMP_MAX_BLOCKS (2 + 16 + 64)
 
 struct mali_params {
@@ -42,6 +43,11 @@ struct dump_layout {
 	size_t words; /* at least what the kernel writes */
 	uint32_t cores;
 	uint32_t slices;
+	/* The job manager's words that count the cycles with any work, and those of each job slot.
+	 */
+	uint32_t active_word;
+	uint32_t job_slot_words[DUMP_JOB_SLOTS];
+	uint32_t job_slot_count;
 	uint32_t block_count;
 	struct dump_block blocks[DUMP_MAX_BLOCKS]; /* the job manager first */
 	struct dump_columns columns[MALI_BLOCK_COUNT];
@@ -70,6 +76,3 @@ void dump_accumulate(const struct dump_layout *layout, const uint32_t *dump, uin
 
 /* The cycles in which the GPU had work. */
 uint32_t dump_active_cycles(const struct dump_layout *layout, const uint32_t *dump);
-
-/* Whether a word of the job manager means the same on every Mali so far. */
-bool dump_word_is_universal(uint32_t word);

@@ -1,13 +1,16 @@
 #include "drivers/panfrost/fields.h"
 
+#include "base/array.h"
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #define FIRST_OWN_ID 1900
 #define FIRST_CORES_ID 4096
-/* Only for the few job manager words that dump_word_is_universal() vouches for. */
+/* For an unknown GPU's activity counters, which every Mali with its layout has in the same words.
+ */
 #define STAND_IN_PRODUCT_ID 0x7212
 
 static struct gpuring_field field_of(const struct mali_counter *counter)
@@ -36,6 +39,18 @@ static void add_clock_totals(struct source *source)
 						  .id = FIRST_OWN_ID + 1 });
 }
 
+/* Whether it counts the GPU's or a job slot's active cycles; if so, the layout learns where. */
+static bool note_activity(struct dump_layout *layout, const struct mali_counter *counter)
+{
+	if (strcmp(counter->about.symbol, "GPU_ACTIVE") == 0)
+		layout->active_word = counter->word;
+	else if (fnmatch("JS[0-2]_ACTIVE", counter->about.symbol, 0) == 0)
+		layout->job_slot_words[layout->job_slot_count++] = counter->word;
+	else
+		return false;
+	return true;
+}
+
 static void add_counters(struct source *source, const struct mali_model *model, bool known,
 			 struct dump_layout *layout)
 {
@@ -45,8 +60,7 @@ static void add_counters(struct source *source, const struct mali_model *model, 
 			struct mali_counter counter;
 
 			if (!mali_get_counter(model, kind, word, &counter) ||
-			    !(known ||
-			      (kind == MALI_BLOCK_JOB_MANAGER && dump_word_is_universal(word))))
+			    !(note_activity(layout, &counter) || known))
 				continue;
 			counter.unconfirmed |= !known;
 
@@ -74,7 +88,7 @@ static void add_constants(struct source *source, const struct mali_params *param
 		{ "L2_PRESENT", params->l2_present, "A bit for each core group" },
 	};
 
-	for (uint32_t i = 0; i < sizeof(constants) / sizeof(constants[0]); i++)
+	for (uint32_t i = 0; i < ARRAY_SIZE(constants); i++)
 		source_add_constant(source, GPURING_FEED_COUNTERS, constants[i].name,
 				    FIRST_OWN_ID + 2 + i, (double)constants[i].value,
 				    constants[i].description);

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from harness import MALI_BOARDS
 from reading import MS, Reader, causes, integral, total
 
 
@@ -32,6 +33,18 @@ def test_metrics_match_the_model_across_clock_changes_and_a_gap(make_board, peri
                                                                   rel=0.05 if period_ms == 1 else 1e-4)
     assert integral(intervals, "ext_read_bw") == pytest.approx(truth.read_bytes, rel=1e-9)
     assert integral(intervals, "ext_write_bw") == pytest.approx(truth.write_bytes, rel=1e-9)
+
+
+@pytest.mark.parametrize("board", [f"{name},run=off" for name in MALI_BOARDS], indirect=True)
+def test_busy_time_and_a_stale_dump_are_found_on_every_mali(board, sampler):
+    reader = Reader(board, 10 * MS, "BUSY_NS")
+    truth = board.play(frames=3)
+    reader.wait_measured()
+    assert total(reader.intervals(), "BUSY_NS") == pytest.approx(truth.sampled_busy_ns, rel=1e-3)
+    board.set(load=100, run=True)
+    board.wait_samples()
+    board.set(after_reset="stale", reset=True)
+    reader.wait_gap("gpu-reset")
 
 
 def test_busy_is_a_share_of_time_when_the_clock_changes_under_load(make_board):
