@@ -148,6 +148,9 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 		return fds->parent;
 	/* Clients can queue from here on, and the sandbox would forbid this new socket. */
 	service_notify_ready();
+#ifdef __ANDROID__
+	log_info("started"); /* liblog likewise connects at its first message */
+#endif
 
 	int error = sandbox_enter();
 	if (error) {

@@ -42,7 +42,7 @@
 	BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask), SKIP_UNLESS(value, 1), PASS, FAIL(EPERM)
 #define ALLOW_IF(call, argument, mask, value)                                                      \
 	SKIP_UNLESS(SYS_##call, 5), LOAD(args[argument]), REQUIRE(mask, value)
-#define WRITING (O_ACCMODE | O_CREAT | O_TRUNC)
+#define WRITING (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)
 
 static const struct sock_filter rules[] = {
 	LOAD(arch),
