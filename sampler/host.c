@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,8 +23,6 @@ int host_start_keeper(const struct config *config, int listener, const char *soc
 	if (keeper_pid < 0)
 		return -errno;
 	if (keeper_pid == 0) {
-		/* Its own process group is a background one, and it still has to log. */
-		signal(SIGTTOU, SIG_IGN);
 		close(listener);
 		close(ends[0]);
 		keeper_run(ends[1], config, socket_path);

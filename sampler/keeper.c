@@ -71,8 +71,8 @@ void keeper_run(int channel, const struct config *config, const char *socket_pat
 	struct socket_fds fds;
 
 	prctl(PR_SET_NAME, "gpuring-keeper", 0, 0, 0);
-	/* A kill of the whole process group should still leave someone to tidy up. */
-	setpgid(0, 0);
+	/* To survive a kill of the process group, and not share the sampling thread's CPU quota. */
+	setsid();
 	if (service_drop_capabilities(KEPT_CAPABILITIES))
 		_exit(EXIT_FAILURE);
 	while (receive_request(channel, &request, &fds)) {

@@ -13,6 +13,8 @@
 
 /* A 32-bit count of cycles lasts this long at 1.4 GHz, and may then wrap unseen. */
 #define LONGEST_INTERVAL_NS (3 * NS_PER_S)
+/* The GPU samples early in the call. A long call was waiting for the caches, or for a CPU. */
+#define LATEST_SAMPLE_NS (50 * NS_PER_US)
 
 struct panfrost {
 	int fd;
@@ -179,7 +181,7 @@ static void add_dump(struct source *source, enum dump_state state, uint64_t befo
 	struct panfrost *mali = source->state;
 	const struct source_feed *cores = &source->feeds[GPURING_FEED_CORES];
 	uint64_t *totals = source->feeds[GPURING_FEED_COUNTERS].values;
-	uint64_t now_ns = before_ns + (after_ns - before_ns) / 2;
+	uint64_t now_ns = before_ns + MIN((after_ns - before_ns) / 2, LATEST_SAMPLE_NS);
 	uint32_t *dump = mali->dump;
 
 	if (state == DUMP_COUNTED)

@@ -6,14 +6,14 @@ import time
 import pytest
 
 from harness import MALI_BOARDS
-from reading import MS, Reader, causes, integral, total
+from reading import MS, Reader, causes, integral, measured, total
 
 
 @pytest.mark.parametrize("period_ms", [1, 1000, 10_000])
 def test_metrics_match_the_model_across_clock_changes_and_a_gap(make_board, period_ms):
     board = make_board("mt8395,run=off")
     board.start_sampler()
-    reader = Reader(board, period_ms * MS, "gpu_busy", "ext_read_bw", "ext_write_bw")
+    reader = Reader(board, period_ms * MS, "gpu_busy", "BUSY_NS", "ext_read_bw", "ext_write_bw")
     top_hz = board.truth().top_hz
     for clock_hz in (top_hz, top_hz // 2, top_hz):
         board.set(clock=clock_hz)
@@ -28,9 +28,10 @@ def test_metrics_match_the_model_across_clock_changes_and_a_gap(make_board, peri
     truth = board.truth()
     assert causes(intervals) == {"interrupted"}
     assert truth.sampled_busy_ns > 100 * MS
-    # A share cannot pass 100, which clips the jitter of the shortest intervals.
-    assert integral(intervals, "gpu_busy") / 100 == pytest.approx(truth.sampled_busy_ns / 1e9,
-                                                                  rel=0.05 if period_ms == 1 else 1e-4)
+    assert total(intervals, "BUSY_NS") == pytest.approx(truth.sampled_busy_ns, rel=1e-4)
+    for each in measured(intervals):
+        assert each.values["gpu_busy"] == pytest.approx(
+            min(100, 100 * each.values["BUSY_NS"] / (each.dur_ns - each.unmeasured_ns)))
     assert integral(intervals, "ext_read_bw") == pytest.approx(truth.read_bytes, rel=1e-9)
     assert integral(intervals, "ext_write_bw") == pytest.approx(truth.write_bytes, rel=1e-9)
 
