@@ -183,6 +183,7 @@ void chunk_writer_retry(struct chunk_writer *writer)
 		done += sizeof(left);
 	}
 	buffer_consume(&writer->backlog, done);
+	buffer_trim(&writer->backlog);
 }
 
 void chunk_writer_init(struct chunk_writer *writer, struct shared_memory *memory,

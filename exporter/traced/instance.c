@@ -15,7 +15,8 @@
 /* traced gives no sign when it frees a chunk. */
 #define FULL_RETRY_NS (10 * NS_PER_MS)
 #define CHUNK_MAX_AGE_NS NS_PER_S
-#define MAX_EVENT_BACKLOG_BYTES ((size_t)1024 * 1024)
+/* For what cannot wait in a ring: events, and the samples that a flush or a stop asks for. */
+#define MAX_BACKLOG_BYTES ((size_t)1024 * 1024)
 
 /* Ids go round, because traced takes a writer that starts again as one that lost data. */
 static int find_writer_id(struct instance_host *host)
@@ -43,7 +44,8 @@ int instance_open(struct instance_host *host, struct source_config *config)
 				       .next = host->instances,
 				       .config = *config,
 				       .takes_events = strcmp(config->name, SOURCE_EVENTS) == 0,
-				       .starting = true };
+				       .starting = true,
+				       .patience_ns = boottime_ns() + PATIENCE_NS };
 	*config = (struct source_config){ 0 };
 	host->instances = instance;
 	chunk_writer_init(&instance->chunks, &host->memory, (uint16_t)writer_id,
@@ -110,7 +112,7 @@ void instance_add_event(struct instance *instance, const struct event *event)
 {
 	if (!instance->takes_events || !instance->writer)
 		return;
-	if (instance->chunks.backlog.bytes < MAX_EVENT_BACKLOG_BYTES)
+	if (instance->chunks.backlog.bytes < MAX_BACKLOG_BYTES)
 		perfetto_writer_event(instance->writer, event);
 	else
 		instance->dropped_events++;
@@ -152,11 +154,19 @@ static bool pump_taps(struct instance *instance)
 	}
 	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
 		if (tap->ready)
-			tap_pump(tap);
+			tap_pump(tap, instance->patience_ns ? MAX_BACKLOG_BYTES : 0);
 		request_retry_refused(instance, tap);
 		awaiting |= tap->awaiting;
 	}
 	return awaiting;
+}
+
+static bool has_samples_left(const struct instance *instance)
+{
+	for (const struct tap *tap = instance->taps; tap; tap = tap->next)
+		if (tap->ready)
+			return true;
+	return false;
 }
 
 static void notify(struct instance *instance, enum method method)
@@ -169,6 +179,7 @@ static void notify(struct instance *instance, enum method method)
 static void settle(struct instance *instance)
 {
 	instance->patience_ns = 0;
+	report_dropped_events(instance, boottime_ns());
 	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
 		tap->late = true;
 		if (instance->stopping || (instance->flushing && tap->refusal))
@@ -183,10 +194,14 @@ static void settle(struct instance *instance)
 		perfetto_writer_flush(instance->writer);
 }
 
+/* Completes a flush or a stop that has settled, once all its packets are in chunks. */
 static void hand_over(struct instance *instance)
 {
 	struct instance_host *host = instance->host;
 
+	if (instance->patience_ns || chunk_writer_is_blocked(&instance->chunks) ||
+	    !(instance->flushing || instance->stopping) || instance->stopped)
+		return;
 	chunk_writer_end_chunk(&instance->chunks);
 	instance->flushing = false;
 	if (!instance->stopping)
@@ -215,24 +230,18 @@ uint64_t instance_advance(struct instance *instance, uint64_t now_ns)
 	struct chunk_writer *chunks = &instance->chunks;
 
 	chunk_writer_retry(chunks);
-
-	bool awaiting = pump_taps(instance);
+	hand_over(instance); /* before newer samples fill the chunks again */
 	if (instance->writer && !chunk_writer_is_blocked(chunks)) {
 		report_dropped_events(instance, now_ns);
-		if (!instance->patience_ns && instance->starting)
-			instance->patience_ns = now_ns + PATIENCE_NS;
-		if (!instance->patience_ns)
-			perfetto_writer_refresh(instance->writer, now_ns);
-		else if (!awaiting || now_ns >= instance->patience_ns)
-			settle(instance);
+		perfetto_writer_refresh(instance->writer, now_ns);
 	}
+
+	bool awaiting = pump_taps(instance) && now_ns < instance->patience_ns;
+	if (instance->patience_ns && !awaiting && !has_samples_left(instance))
+		settle(instance);
+	hand_over(instance);
+	end_old_chunk(instance, now_ns);
 	if (chunk_writer_is_blocked(chunks))
 		return now_ns + FULL_RETRY_NS;
-	if (instance->patience_ns && instance->writer)
-		return instance->patience_ns;
-	if (instance->flushing || instance->stopping)
-		hand_over(instance);
-	else
-		end_old_chunk(instance, now_ns);
-	return UINT64_MAX;
+	return instance->patience_ns ? instance->patience_ns : UINT64_MAX;
 }

@@ -83,7 +83,7 @@ static void await_baseline(struct tap *tap, int error)
 	}
 }
 
-void tap_pump(struct tap *tap)
+void tap_pump(struct tap *tap, size_t max_backlog_bytes)
 {
 	struct gpuring_reader *reader = tap->stream.reader;
 	const struct gpuring_sample *sample;
@@ -94,11 +94,11 @@ void tap_pump(struct tap *tap)
 	int error = gpuring_reader_read(reader);
 	if (!tap->attached)
 		await_baseline(tap, error);
-	while (!chunk_writer_is_blocked(tap->chunks) && (sample = gpuring_reader_next(reader))) {
+	while (!(tap->ready = tap->chunks->backlog.bytes > max_backlog_bytes) &&
+	       (sample = gpuring_reader_next(reader))) {
 		perfetto_writer_sample(tap->writer, &tap->stream, sample);
 		tap->position_ns = sample->ts_ns;
 	}
-	tap->ready = chunk_writer_is_blocked(tap->chunks);
 }
 
 void tap_mark_silence(struct tap *tap)

@@ -26,8 +26,8 @@ int tap_start(struct tap *tap, uint64_t period_ns, int epoll_fd);
 /* Asks for a sample now. */
 void tap_sync(struct tap *tap);
 
-/* Writes the samples that are ready, but leaves them in their ring while the chunks are full. */
-void tap_pump(struct tap *tap);
+/* Writes the samples that are ready, but leaves them in their ring while the backlog is longer. */
+void tap_pump(struct tap *tap, size_t max_backlog_bytes);
 
 /* Marks the time since the last sample as a gap, if the sampler left it unanswered. */
 void tap_mark_silence(struct tap *tap);

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tracing import INTO_FILE, Tracing, source
 
 STRANGER = 54321
 GROUP = 54322
+TINY_SHARED_MEMORY = 'producers { producer_name: "gpuring" shm_size_kb: 16 page_size_kb: 4 }'
 
 
 def footprint(process):
@@ -139,8 +141,7 @@ def test_a_stalled_sampler_does_not_hold_up_the_end_of_a_trace(tracing):
 
 def test_a_stalled_traced_and_a_full_buffer_cost_resolution_only(make_tracing):
     tracing = make_tracing("rk3568,run=off,workload=bench-busy").start_all()
-    recording = tracing.begin(source(period_ns=100_000) + """
-        producers { producer_name: "gpuring" shm_size_kb: 16 page_size_kb: 4 }""")
+    recording = tracing.begin(source(period_ns=100_000) + TINY_SHARED_MEMORY)
     tracing.traced.send_signal(signal.SIGSTOP)
     truth = tracing.board.play(frames=10)
     tracing.board.wait_samples(2000)
@@ -148,6 +149,16 @@ def test_a_stalled_traced_and_a_full_buffer_cost_resolution_only(make_tracing):
     trace = recording.finish()
     assert_sums(trace, truth.counters)
     assert any(name == "merged: slow-reader" for _, name, *_ in trace.slices())
+    assert trace.problems() == {}
+
+
+def test_a_buffer_that_is_always_full_still_answers_flushes_and_the_stop(make_tracing):
+    tracing = make_tracing("rk3568,workload=bench-busy").start_all()
+    recording = tracing.begin(source(period_ns=100_000) + TINY_SHARED_MEMORY)
+    tracing.board.wait_samples(1000)
+    end_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    trace = recording.finish()
+    assert "Timeout" not in tracing.traced.log and trace.sample_times()[-1] > end_ns
     assert trace.problems() == {}
 
 
