@@ -184,8 +184,8 @@ static void lets_go_at_the_last_close(void **unused)
 	assert_int_equal(dump(copy), 0);
 
 	pid_t child = fork();
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 	close(copy);
 
 	int other = rig_open_node();
