@@ -1,6 +1,5 @@
 """The Android feature set from end to end, on a C library that is not glibc."""
 
-import json
 import os
 import re
 import shutil
@@ -57,10 +56,10 @@ def test_doctor_list_and_stat(make_board, soc, model):
     board = make_board(soc)
     board.start_sampler()
     for command in (["doctor"], ["list"], ["stat", "--duration", "300ms"]):
-        result = board.run("gpuring", *command, "--json")
+        result = board.run("gpuring", *command)
         assert result.returncode == 0, result.stderr
-        assert json.loads(result.stdout)["gpus"][0]["model"] == model
-    assert "gpu_busy" in result.stdout
+        assert model in result.stdout
+    assert re.search(r"gpu_busy +[1-9]", result.stdout)
 
 
 def test_a_trace_through_traced_is_exact(make_board):

@@ -12,6 +12,7 @@ from traces import Trace
 
 SAMPLER, EXPORTER, PROMETHEUS = "gpuring-sampler", "gpuring-exporter", "gpuring-prometheus"
 CAP_DAC_OVERRIDE, CAP_SYS_PTRACE, CAP_SYS_ADMIN, CAP_PERFMON = 1, 19, 21, 38
+EXPORT = "gpuring-exporter --format json --counters '*'"
 TRACE_CONFIG = """buffers { size_kb: 4096 } duration_ms: 1500
 data_sources { config { name: "gpu.counters" gpu_counter_config { counter_period_ns: 10000000 } } }
 """
@@ -26,7 +27,7 @@ def status_of(machine, pid):
 
 
 def start_counting(machine):
-    export = machine.start("gpuring-exporter --format json")
+    export = machine.start(EXPORT)
     export.wait_for("sample", 2)
     return export
 
@@ -49,7 +50,7 @@ def test_only_the_socket_runs_until_a_member_connects(machine, add_gpu):
     assert machine.attempt(f"systemctl is-enabled {SAMPLER}.socket {SAMPLER} {EXPORTER} {PROMETHEUS}"
                            ).stdout.split() == ["enabled", "disabled", "disabled", "disabled"]
     assert machine.run("stat -c '%a %U %G' /run/gpuring/sampler.sock") == "660 root gpuring\n"
-    refusal = machine.attempt("gpuring-exporter --format json --duration 100ms", OUTSIDER)
+    refusal = machine.attempt(f"{EXPORT} --duration 100ms", OUTSIDER)
     assert refusal.returncode == 1 and "group" in refusal.stderr
     assert machine.unit_property(SAMPLER, "ActiveState") == "inactive"
     start_counting(machine)
@@ -74,10 +75,12 @@ def test_adreno_can_be_attached_again_and_again(machine, add_gpu, soc):
     board = add_gpu(soc)
     for _ in range(3):
         export = start_counting(machine)
+        assert truth_of(board)["sysprof"]
+        export.wait_until(lambda: any(sample["values"].get("gpu_busy")
+                                      for sample in export.lines("sample")), "the GPU is busy")
         export.stop()
         assert not export.lines("gap")
-        assert any(sample["values"]["gpu_busy"] > 0 for sample in export.lines("sample"))
-        wait_until(lambda: truth_of(board)["sysprof"] == 0, "SYSPROF is off")
+        wait_until(lambda: not truth_of(board)["sysprof"], "SYSPROF is off")
     assert machine.unit_property(SAMPLER, "NRestarts") == "0"
 
 
@@ -85,7 +88,7 @@ def test_adreno_on_linux_6_12_needs_cap_sys_admin(machine, add_gpu):
     add_gpu("sdm845")
     machine.run(f"sed -i '/^[A-Z]/s/ CAP_SYS_ADMIN//' /usr/lib/systemd/system/{SAMPLER}.service\n"
                 "systemctl daemon-reload")
-    output = machine.attempt("gpuring-exporter --format json --duration 300ms", MEMBER).stdout
+    output = machine.attempt(f"{EXPORT} --duration 300ms", MEMBER).stdout
     assert not select_lines(json_lines(output), "sample")
     assert select_lines(json_lines(output), "gap")[0]["cause"] == "denied"
 
@@ -113,17 +116,11 @@ def test_a_misspelt_setting_stops_the_sampler_and_is_named(machine):
     wait_until(lambda: "histroy" in machine.run(f"journalctl -u {SAMPLER}"), "the key is logged")
 
 
-@pytest.fixture
-def traced(machine):
-    """Run as Debian's own unit runs it: by a transient user, in /run/perfetto."""
-    if not shutil.which("traced") or not shutil.which("perfetto"):
-        pytest.skip("traced is not installed")
-    return shutil.which("traced"), shutil.which("perfetto")
-
-
-def test_a_trace_is_recorded_through_traced(machine, add_gpu, traced):
+@pytest.mark.skipif(not shutil.which("traced"), reason="traced is not installed")
+def test_a_trace_is_recorded_through_traced(machine, add_gpu):
+    """traced runs as under Debian's own unit: as a transient user, in /run/perfetto."""
     add_gpu("rk3568")
-    service, perfetto = traced
+    service, perfetto = shutil.which("traced"), shutil.which("perfetto")
     machine.run(f"systemctl enable --now {EXPORTER}\n"
                 f"systemd-run -p DynamicUser=yes -p RuntimeDirectory=perfetto -p UMask=0 {service}")
     wait_until(lambda: "gpu.counters" in machine.attempt(f"{perfetto} --query").stdout,
