@@ -121,8 +121,12 @@ def test_a_trace_is_recorded_through_traced(machine, add_gpu):
     """traced runs as under Debian's own unit: as a transient user, in /run/perfetto."""
     add_gpu("rk3568")
     service, perfetto = shutil.which("traced"), shutil.which("perfetto")
+    if machine.attempt(f"{service} --version").returncode:
+        pytest.skip("traced is not on the root file system")
+    # The capability only lets it start from a private home folder.
     machine.run(f"systemctl enable --now {EXPORTER}\n"
-                f"systemd-run -p DynamicUser=yes -p RuntimeDirectory=perfetto -p UMask=0 {service}")
+                "systemd-run -p DynamicUser=yes -p RuntimeDirectory=perfetto -p UMask=0 "
+                f"-p AmbientCapabilities=CAP_DAC_READ_SEARCH {service}")
     wait_until(lambda: "gpu.counters" in machine.attempt(f"{perfetto} --query").stdout,
                "the exporter registers")
     (machine.share / "config").write_text(TRACE_CONFIG)
