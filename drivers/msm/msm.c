@@ -167,9 +167,8 @@ static int start(struct msm *msm)
 			    "other programs have reserved counter slots, so some values are absent "
 			    "until they let go");
 
-	int error = msm->tally.planned_count ? msm->path->start(msm) : -E2BIG;
-	msm->started_ns = boottime_ns();
-	return error;
+	msm->baseline_ns = boottime_ns();
+	return msm->tally.planned_count ? msm->path->start(msm) : -E2BIG;
 }
 
 static int start_afresh(struct msm *msm)
@@ -184,7 +183,7 @@ static int start_afresh(struct msm *msm)
 	int error = needs_sysprof(msm) ? source->host->set_sysprof(msm->node_fd) : 0;
 	if (!error)
 		error = start(msm);
-	msm->tally.published_ns = boottime_ns();
+	msm->tally.published_ns = source->baseline_ns = msm->baseline_ns;
 	return error;
 }
 
@@ -196,7 +195,7 @@ static bool change_is_due(const struct msm *msm)
 
 	if (period_differs || msm->countable_waits)
 		return now_ns >= msm->changed_ns + CHANGE_EVERY_NS;
-	return now_ns >= msm->started_ns + RETRY_SLOTS_EVERY_NS && tally_is_short(&msm->tally);
+	return now_ns >= msm->baseline_ns + RETRY_SLOTS_EVERY_NS && tally_is_short(&msm->tally);
 }
 
 static enum gpuring_cause msm_sample(struct source *source)
@@ -208,9 +207,9 @@ static enum gpuring_cause msm_sample(struct source *source)
 		return explain(source, error);
 	msm->path->stop(msm);
 	error = start(msm);
-	msm->changed_ns = msm->started_ns;
+	msm->changed_ns = msm->baseline_ns;
 	if (!error)
-		tally_publish(&msm->tally, msm->started_ns, GPURING_CAUSE_RECONFIGURED);
+		tally_publish(&msm->tally, msm->baseline_ns, GPURING_CAUSE_RECONFIGURED);
 	return explain(source, error);
 }
 

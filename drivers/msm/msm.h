@@ -11,7 +11,7 @@ struct msm_path {
 	uint64_t max_period_ns;
 	/* Lowers the tally's free slots to what this path can have now. */
 	void (*limit_slots)(struct msm *msm);
-	/* Programs the tally's plan, and takes a baseline if the GPU gives one. */
+	/* Programs the tally's plan, and moves `baseline_ns` to the first reading, if one comes. */
 	int (*start)(struct msm *msm);
 	int (*sample)(struct msm *msm);
 	/* Undoes start(), whether or not that succeeded. */
@@ -64,8 +64,8 @@ struct msm {
 	uint64_t period_ns;
 	uint64_t wanted_period_ns;
 	bool countable_waits;
-	uint64_t started_ns;
-	uint64_t changed_ns; /* when counting was last interrupted for a new plan or period */
+	uint64_t baseline_ns; /* where the present plan's counting began */
+	uint64_t changed_ns;  /* when counting was last interrupted for a new plan or period */
 	struct tally tally;
 	struct msm_stream stream;
 	struct msm_submit submit;

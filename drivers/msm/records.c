@@ -80,10 +80,11 @@ static void set_offset(struct records *records, const struct record *record,
 	records->offset_ns = anchored ? news->offset_ns : guess_ns - msm_ticks_to_ns(record->ticks);
 }
 
-void records_take_baseline(struct records *records, const struct records_news *news)
+uint64_t records_take_baseline(struct records *records, const struct records_news *news)
 {
 	set_offset(records, get_held(records, 0), news, news->anchored, news->now_ns);
 	drop_held(records, 1);
+	return time_of(records, &records->previous, news->now_ns);
 }
 
 /* A sleeping GPU sends nothing, but readers still expect a record each period. */
@@ -179,6 +180,9 @@ static void publish_step(struct records *records, size_t position, uint64_t now_
 	tally_publish(tally, time_of(records, record, now_ns), GPURING_CAUSE_NONE);
 	/* A GPU idles before it sleeps. One that falls silent while busy is being recovered. */
 	records->doubt = share > MOSTLY_BUSY ? GPURING_CAUSE_GPU_RESET : GPURING_CAUSE_NONE;
+	/* A full FIFO can take two fetches, and the records were dropped after the second. */
+	if (tally->published_ns < records->overflowed_ns)
+		records->doubt = GPURING_CAUSE_OVERFLOW;
 }
 
 /* GPURING_CAUSE_NONE if the GPU simply slept. */
@@ -224,6 +228,8 @@ void records_publish(struct records *records, size_t last_break, const struct re
 	}
 	if (count)
 		drop_held(records, count);
-	if (news->overflowed)
+	if (news->overflowed) {
 		records->doubt = GPURING_CAUSE_OVERFLOW;
+		records->overflowed_ns = news->now_ns;
+	}
 }

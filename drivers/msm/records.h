@@ -27,6 +27,7 @@ struct records {
 	bool waking;		  /* `previous` is the first after a sleep, and is unpublished */
 	bool cleared;		  /* and that sleep cleared the hardware's totals */
 	enum gpuring_cause doubt; /* why silence from now on need not mean idleness */
+	uint64_t overflowed_ns;	  /* when the FIFO was last found full */
 	uint64_t offset_ns;	  /* CLOCK_BOOTTIME less the GPU's time, modulo 2^64 */
 };
 
@@ -45,8 +46,8 @@ void records_begin(struct records *records, struct tally *tally, uint64_t period
 
 size_t records_size(const struct tally *tally);
 
-/* Takes the first record held as the baseline, with no interval before it. */
-void records_take_baseline(struct records *records, const struct records_news *news);
+/* Takes the first record held as the baseline, with no interval before it. Returns its time. */
+uint64_t records_take_baseline(struct records *records, const struct records_news *news);
 
 /* One past the position of the last held record that does not continue the one before; or 0. */
 size_t records_find_break(const struct records *records);

@@ -147,7 +147,8 @@ static int stream_sample(struct msm *msm)
 	size_t last_break = records_find_break(records);
 	struct records_news news = {
 		.now_ns = boottime_ns(),
-		.overflowed = records->held_bytes + records->record_bytes >= stream->fifo_bytes,
+		/* One record of a full FIFO may have gone as the baseline. */
+		.overflowed = records->held_bytes + 2 * records->record_bytes >= stream->fifo_bytes,
 	};
 	if (last_break || news.now_ns > stream->anchored_ns + ANCHOR_EVERY_NS)
 		error = gather_news(msm, last_break, &news);
@@ -175,7 +176,7 @@ static int take_baseline(struct msm *msm)
 
 	struct records_news news = { .now_ns = boottime_ns() };
 	error = gather_news(msm, true, &news);
-	records_take_baseline(records, &news);
+	msm->baseline_ns = records_take_baseline(records, &news);
 	return error;
 }
 

@@ -156,6 +156,8 @@ static int submit_sample(struct msm *msm)
 		return error;
 	if (submit->has_previous)
 		publish(msm, &reading, submitted_ns, judge(msm, &reading, &after));
+	else
+		msm->baseline_ns = boottime_ns();
 	submit->previous = reading;
 	submit->upsets = before;
 	submit->has_previous = true;

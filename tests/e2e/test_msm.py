@@ -3,6 +3,7 @@
 import collections
 import os
 import signal
+import statistics
 from pathlib import Path
 
 import pytest
@@ -109,6 +110,16 @@ def test_work_is_put_at_its_time_on_the_boot_clock(make_board, spec):
     busy = [each for each in measured(reader.finish()) if each.values[VERTICES]]
     assert before.monotonic_ns < busy[0].ts_ns - before.slept_ns
     assert busy[-1].ts_ns - busy[-1].dur_ns - after.slept_ns < after.monotonic_ns
+
+
+def test_the_first_interval_after_a_start_or_a_change_has_its_true_length(make_board):
+    board = start(make_board, "sm8550", STILL)
+    reader = Reader(board, MS, "gpu_clock")
+    reader.wait_measured()
+    Reader(board, MS, "PERF_RB_Z_PASS").wait_measured()
+    clocks = [each.values["gpu_clock"] for each in measured(reader.finish())]
+    assert statistics.median(clocks) == approx(board.truth().clock_hz, rel=0.001)
+    assert max(clocks) == approx(board.truth().clock_hz, rel=0.02)
 
 
 def test_records_split_at_the_end_of_the_fifo_lose_nothing(make_board):

@@ -137,6 +137,23 @@ static void silence_after_a_full_fifo_is_not_idleness(void **state)
 	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_OVERFLOW], 490 * MS);
 }
 
+static void a_full_fifo_may_come_in_two_fetches(void **state)
+{
+	const struct rig_record records[] = { after_power_up(0, 0), after_power_up(1, 0),
+					      after_power_up(2, 0) };
+	const uint64_t now_ns = RIG_START_NS + 400 * MS;
+
+	(void)state;
+	rig_feed(&rig, records, 2 * sizeof(records[0]),
+		 &(struct records_news){ .now_ns = now_ns,
+					 .overflowed = true,
+					 .anchored = true,
+					 .offset_ns = RIG_START_NS });
+	rig_feed(&rig, &records[2], sizeof(records[2]), &(struct records_news){ .now_ns = now_ns });
+	sleep_until(500);
+	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_OVERFLOW], 497 * MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,6 +165,7 @@ int main(void)
 		cmocka_unit_test_setup(totals_that_outlive_a_sleep_are_not_counted_again, set_up),
 		cmocka_unit_test_setup(silence_from_a_busy_gpu_is_a_reset, set_up),
 		cmocka_unit_test_setup(silence_after_a_full_fifo_is_not_idleness, set_up),
+		cmocka_unit_test_setup(a_full_fifo_may_come_in_two_fetches, set_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
