@@ -1,6 +1,8 @@
 """Trace files: exact sums as protoc decodes them, and what trace_processor makes of them."""
 
+import contextlib
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +22,13 @@ class Export:
         board.start_sampler()
         self.process = board.start("gpuring-exporter", "--format", "perfetto", "--output",
                                    self.trace.path, "--counters", counters, *arguments)
-        self.process.wait_for(self.trace.path.exists, "the trace file")
+        self.process.wait_for(self.is_recording, "the recording")
+
+    def is_recording(self):
+        """The exporter's last step before it records is to take over its signals."""
+        descriptors = Path(f"/proc/{self.process.pid}/fdinfo").iterdir()
+        with contextlib.suppress(FileNotFoundError):
+            return any("sigmask" in fd.read_text() for fd in descriptors)
 
     def finish(self):
         assert self.process.stop() == 0, self.process.log

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import select
 import signal
 import subprocess
 from pathlib import Path
@@ -75,6 +76,7 @@ class Tracing:
         with open(started, "rb") as answer:
             with open(notify, "wb"):
                 process = start("--notify-fd", notify, pass_fds=[notify])
+            assert select.select([answer], [], [], PATIENCE_S)[0], "the sources did not start"
             assert answer.read(1) == b"\0", process.log
         return Recording(process, path)
 
