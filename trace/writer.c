@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define WAKE_SLOTS (WIRE_SLOT_COUNT / 4)
+#define WAKE_SLOTS (WIRE_SLOT_COUNT / 2)
 #define PREFETCH_SLOTS 8
 #define RETRY_NS (100 * NS_PER_MS)
 

@@ -138,7 +138,7 @@ static void reuse_every_descriptor(void)
 	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, pair);
 	for (int fd = STDERR_FILENO + 1; fd < pair[0]; fd++)
 		dup2(pair[0], fd);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 5; i++)
 		emit(0, 1000); /* enough to want to wake the collector */
 	if (recv(pair[1], &(char){ 0 }, 1, 0) >= 0)
 		_exit(1);
