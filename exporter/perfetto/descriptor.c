@@ -84,9 +84,11 @@ static void describe(char *text, size_t text_bytes, const struct gpuring_field *
 		[GPURING_KIND_STATE] = "Current state, counting from 0: ",
 		[GPURING_KIND_METRIC] = "Taken over the interval: ",
 	};
+	size_t length = strlen(field->description);
+	const char *separator = !length ? "" : field->description[length - 1] == '.' ? " " : ". ";
 
-	snprintf(text, text_bytes, "%s%s%s%s.%s", field->description,
-		 *field->description ? " " : "", meanings[field->kind],
+	snprintf(text, text_bytes, "%s%s%s%s.%s", field->description, separator,
+		 meanings[field->kind],
 		 field->kind == GPURING_KIND_STATE ? field->states : field->unit,
 		 field->unconfirmed ? " No vendor source confirms this." : "");
 }
