@@ -132,6 +132,9 @@ static int start_gpu(struct sim_gpu *gpu, const struct workload *workload)
 			log_error("simulated board: shader_present has no core in the first group");
 			return -EINVAL;
 		}
+		/* From 7.2, an unknown product id fails the probe. */
+		gpu->bound = gpu->hardware.kernel < LINUX(7, 2) ||
+			     mali_find_model(gpu->hardware.product_id);
 		panfrost_init(gpu);
 		return mali_set_rates(gpu, workload);
 	}

@@ -15,6 +15,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPURING_BUILD", SOURCE / "build")).resolve()
 PATIENCE_S = 30
+LOCKED_S = 2
 MALI_BOARDS = ("h6 exynos5433 rk3399 mt8183 h616 g12a exynos850 rk3568 mt8370 mt8192 mt8395 "
                "gs101 t620").split()
 
@@ -94,6 +95,7 @@ class Process(subprocess.Popen):
 
     def __init__(self, command, folder, **options):
         handle, stem = tempfile.mkstemp(prefix=Path(command[0]).name + "-", dir=folder)
+        self.board_root = Path(folder) / "board"
         self.output_path, self.log_path = Path(stem), Path(stem + ".log")
         with open(handle, "wb") as output, open(self.log_path, "wb") as log:
             super().__init__(command, **{"stdin": subprocess.DEVNULL, "stdout": output,
@@ -116,6 +118,19 @@ class Process(subprocess.Popen):
             return value
 
         return wait_for(checked, what)
+
+    def send_signal(self, sig):
+        """SIGSTOP takes effect before this returns, and never while the model is locked."""
+        super().send_signal(sig)
+        while sig == signal.SIGSTOP and self.poll() is None:
+            os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            try:
+                run_program("simctl", "truth", self.board_root, 0, timeout=LOCKED_S)
+                return
+            except subprocess.TimeoutExpired:
+                super().send_signal(signal.SIGCONT)
+                time.sleep(0.01)
+                super().send_signal(sig)
 
     def stop(self, number=signal.SIGTERM):
         """Returns the exit status."""

@@ -127,6 +127,15 @@ static void loads_the_driver_late(void **unused)
 	assert_string_equal(rig_read(CUR_FREQ), "800000000");
 }
 
+static void binds_an_unknown_mali_only_before_7_2(void **unused)
+{
+	(void)unused;
+	rig_create("mali-unknown");
+	assert_int_equal(access("/dev/dri/renderD128", F_OK), 0);
+	rig_create("mali-unknown,kernel=7.2");
+	assert_int_equal(access("/dev/dri/renderD128", F_OK), -1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -137,6 +146,7 @@ int main(void)
 		RIG_TEST(times_jobs_only_while_profiling),
 		RIG_TEST(differs_by_kernel),
 		RIG_TEST(loads_the_driver_late),
+		RIG_TEST(binds_an_unknown_mali_only_before_7_2),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
