@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* Every format here is the caller's. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+
 #define DEFINE(type, name, parameters)                                                             \
 	__attribute__((visibility("default"))) type glibc_##name parameters __asm__(#name);        \
 	type glibc_##name parameters
