@@ -72,10 +72,10 @@ def test_only_the_keeper_has_capabilities(machine, add_gpu):
 
 @pytest.mark.parametrize("soc", ["sdm845", "sm8550"])
 def test_adreno_can_be_attached_again_and_again(machine, add_gpu, soc):
-    board = add_gpu(soc)
+    board = add_gpu(f"{soc},capabilities=on")
     for _ in range(3):
         export = start_counting(machine)
-        assert truth_of(board)["sysprof"]
+        assert truth_of(board)["sysprof"] == (soc == "sdm845")  # a stream needs none
         export.wait_until(lambda: any(sample["values"].get("gpu_busy")
                                       for sample in export.lines("sample")), "the GPU is busy")
         export.stop()
@@ -85,7 +85,7 @@ def test_adreno_can_be_attached_again_and_again(machine, add_gpu, soc):
 
 
 def test_adreno_on_linux_6_12_needs_cap_sys_admin(machine, add_gpu):
-    add_gpu("sdm845")
+    add_gpu("sdm845,capabilities=on")
     machine.run(f"sed -i '/^[A-Z]/s/ CAP_SYS_ADMIN//' /usr/lib/systemd/system/{SAMPLER}.service\n"
                 "systemctl daemon-reload")
     output = machine.attempt(f"{EXPORT} --duration 300ms", MEMBER).stdout
