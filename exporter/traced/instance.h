@@ -12,6 +12,9 @@ struct instance_host {
 	struct gpus *gpus;
 	bool gpus_are_fresh; /* no query is running whose answer a new instance should wait for */
 	struct instance *instances;
+	struct event_source *collector; /* NULL if events are off */
+	bool collecting;
+	uint64_t flush_id; /* not yet answered, or 0 */
 	uint16_t last_writer_id;
 };
 

@@ -7,9 +7,8 @@
 #include "base/service.h"
 #include "base/socket.h"
 #include "exporter/collector/collector.h"
-#include "exporter/traced/instance.h"
-#include "exporter/traced/ipc.pb.h"
 #include "exporter/traced/sources.h"
+#include "exporter/traced/traces.h"
 #include "exporter/traced/trust.h"
 
 #include <errno.h>
@@ -35,12 +34,9 @@ struct retry {
 struct producer {
 	struct instance_host host;
 	struct gpus_query query;
-	struct event_source *collector; /* NULL if events are off */
-	bool collecting;
 	int watchdog_fd;
 	struct retry traced_retry;
 	struct retry sampler_retry;
-	uint64_t flush_id; /* not yet answered, or 0 */
 	uint64_t end_ns;
 	bool ending;
 	/* The epoll set gives a pointer to one of these, or to a tap's. */
@@ -68,34 +64,6 @@ static bool take_flag(bool *flag)
 	return was_set;
 }
 
-static void add_event(void *context, const struct event *event)
-{
-	for (struct instance *each = ((struct instance_host *)context)->instances; each;
-	     each = each->next)
-		instance_add_event(each, event);
-}
-
-static void drain_events(struct producer *producer, bool last)
-{
-	if (producer->collector)
-		producer->collector->drain(producer->collector, add_event, &producer->host, last);
-}
-
-/* Applications write events only while some trace takes them. */
-static void follow_demand_for_events(struct producer *producer)
-{
-	bool wanted = false;
-
-	for (struct instance *each = producer->host.instances; each; each = each->next)
-		wanted |= each->takes_events && !each->stopping;
-	if (!producer->collector || wanted == producer->collecting)
-		return;
-	producer->collecting = wanted;
-	collector_set_tracing(producer->collector, wanted);
-	if (!wanted)
-		drain_events(producer, true);
-}
-
 static void connect_to_traced(struct producer *producer)
 {
 	const char *path = trust_traced_socket();
@@ -116,19 +84,9 @@ static void connect_to_traced(struct producer *producer)
 	}
 }
 
-static void disconnect(struct producer *producer)
-{
-	while (producer->host.instances)
-		instance_close(producer->host.instances);
-	follow_demand_for_events(producer);
-	shared_memory_unmap(&producer->host.memory);
-	port_close(&producer->host.port);
-	producer->flush_id = 0;
-}
-
 static void lose_traced(struct producer *producer, int error)
 {
-	disconnect(producer);
+	traces_disconnect(&producer->host);
 	if (retry_later(&producer->traced_retry, error))
 		log_error("lost traced: %s; connecting again", strerror(-error));
 }
@@ -177,70 +135,15 @@ static void take_gpus(struct producer *producer)
 	host->gpus = gpus;
 }
 
-/* Returns whether there was any. */
-static bool for_each_named(struct producer *producer, const struct buffer *ids,
-			   void (*act)(struct instance *instance))
-{
-	bool found = false;
-
-	for (struct instance *each = producer->host.instances; each; each = each->next) {
-		for (size_t i = 0; i < numbers_count(ids); i++) {
-			if (each->config.instance_id != numbers_get(ids, i))
-				continue;
-			found = true;
-			if (!each->stopping)
-				act(each);
-		}
-	}
-	return found;
-}
-
-/* A trace that waits for a trigger can end without having started, and wants its answer too. */
-static void stop_instance(struct producer *producer, const struct buffer *ids)
-{
-	drain_events(producer, false);
-	if (!for_each_named(producer, ids, instance_stop) && numbers_count(ids))
-		port_call(&producer->host.port, METHOD_NOTIFY_STOPPED, NotifyInstance_fields,
-			  &(NotifyInstance){ numbers_get(ids, 0) });
-}
-
-static int obey(struct producer *producer, struct frame *frame)
+static void offer_sources(struct producer *producer)
 {
 	struct instance_host *host = &producer->host;
-	int error = 0;
 
-	switch (frame->kind) {
-	case FRAME_BOUND:
-		log_info("connected to traced");
-		producer->traced_retry = (struct retry){ .due_ns = NEVER };
-		sources_offer_counters(&host->port, NULL, host->gpus);
-		if (producer->collector)
-			sources_offer_events(&host->port);
-		break;
-	case FRAME_SHARE_MEMORY:
-		error = shared_memory_map(&host->memory, host->port.memory_fd, frame->page_bytes);
-		file_close(&host->port.memory_fd);
-		break;
-	case FRAME_START:
-		/* The sampler may have found another GPU since it was last asked. */
-		ask_for_gpus(producer);
-		error = instance_open(host, &frame->config);
-		break;
-	case FRAME_STOP:
-		stop_instance(producer, &frame->instance_ids);
-		break;
-	case FRAME_FLUSH:
-		drain_events(producer, false);
-		for_each_named(producer, &frame->instance_ids, instance_flush);
-		producer->flush_id = MAX(producer->flush_id, frame->flush_id);
-		break;
-	case FRAME_CLEAR:
-		for_each_named(producer, &frame->instance_ids, instance_clear);
-		break;
-	case FRAME_OTHER:
-		break;
-	}
-	return error;
+	log_info("connected to traced");
+	producer->traced_retry = (struct retry){ .due_ns = NEVER };
+	sources_offer_counters(&host->port, NULL, host->gpus);
+	if (host->collector)
+		sources_offer_events(&host->port);
 }
 
 static int serve_port(struct producer *producer)
@@ -249,7 +152,12 @@ static int serve_port(struct producer *producer)
 	int result = port_receive(&producer->host.port);
 
 	while (!result && (result = port_next_frame(&producer->host.port, &frame)) > 0) {
-		result = obey(producer, &frame);
+		if (frame.kind == FRAME_BOUND)
+			offer_sources(producer);
+		/* The sampler may have found another GPU since it was last asked. */
+		if (frame.kind == FRAME_START)
+			ask_for_gpus(producer);
+		result = traces_obey(&producer->host, &frame);
 		frame_free(&frame);
 	}
 	return result;
@@ -258,38 +166,19 @@ static int serve_port(struct producer *producer)
 /* Returns when to come back at the latest. */
 static uint64_t advance_traces(struct producer *producer, uint64_t now_ns)
 {
-	struct instance_host *host = &producer->host;
-	uint64_t due_ns = NEVER;
-	bool flushing = false;
+	uint64_t due_ns = traces_advance(&producer->host, now_ns);
+	int error = port_send(&producer->host.port);
 
-	follow_demand_for_events(producer);
-	for (struct instance *each = host->instances, *next; each; each = next) {
-		uint64_t instance_due_ns = instance_advance(each, now_ns);
-
-		due_ns = MIN(due_ns, instance_due_ns);
-		flushing |= each->flushing;
-		next = each->next;
-		if (each->stopped)
-			instance_close(each);
-	}
-	/* One answer covers every earlier flush, of any trace. */
-	shared_memory_commit(&host->memory, &host->port, flushing ? 0 : producer->flush_id);
-	if (!flushing)
-		producer->flush_id = 0;
-
-	int error = port_send(&host->port);
 	if (error)
 		lose_traced(producer, error);
-	return host->port.output.bytes ? MIN(due_ns, now_ns + SEND_RETRY_NS) : due_ns;
+	return producer->host.port.output.bytes ? MIN(due_ns, now_ns + SEND_RETRY_NS) : due_ns;
 }
 
 static void begin_ending(struct producer *producer, uint64_t now_ns)
 {
 	producer->ending = true;
 	producer->end_ns = now_ns + FAREWELL_NS;
-	for (struct instance *each = producer->host.instances; each; each = each->next)
-		if (!each->stopping)
-			instance_stop(each);
+	traces_stop(&producer->host);
 }
 
 static void serve_ready(struct producer *producer, uint64_t now_ns)
@@ -299,7 +188,7 @@ static void serve_ready(struct producer *producer, uint64_t now_ns)
 	if (take_flag(&producer->ready.query))
 		take_gpus(producer);
 	if (take_flag(&producer->ready.collector))
-		drain_events(producer, false);
+		traces_drain_events(&producer->host, false);
 
 	int error = take_flag(&producer->ready.port) ? serve_port(producer) : 0;
 	if (error)
@@ -357,8 +246,9 @@ static int watch_descriptors(struct producer *producer, const struct traced_opti
 		error = socket_watch(epoll_fd, producer->query.fd, &producer->ready.query);
 	if (!error && producer->watchdog_fd >= 0)
 		error = socket_watch(epoll_fd, producer->watchdog_fd, &producer->ready.watchdog);
-	if (!error && producer->collector)
-		error = socket_watch(epoll_fd, producer->collector->fd, &producer->ready.collector);
+	if (!error && producer->host.collector)
+		error = socket_watch(epoll_fd, producer->host.collector->fd,
+				     &producer->ready.collector);
 	return error;
 }
 
@@ -383,11 +273,11 @@ int traced_run(const struct traced_options *options)
 	keep_heap_small();
 	if (options->events_socket && *options->events_socket)
 		error = collector_open(options->events_socket, EVENTS_SOCKET_MODE,
-				       &producer.collector);
+				       &producer.host.collector);
 	if (error)
 		return error;
-	if (producer.collector)
-		collector_set_tracing(producer.collector, false);
+	if (producer.host.collector)
+		collector_set_tracing(producer.host.collector, false);
 	producer.watchdog_fd = service_open_watchdog();
 	error = watch_descriptors(&producer, options);
 	if (error) {
@@ -396,9 +286,9 @@ int traced_run(const struct traced_options *options)
 		service_notify_ready();
 		serve(&producer);
 	}
-	disconnect(&producer);
-	if (producer.collector)
-		producer.collector->close(producer.collector);
+	traces_disconnect(&producer.host);
+	if (producer.host.collector)
+		producer.host.collector->close(producer.host.collector);
 	gpus_query_close(&producer.query);
 	gpus_release(producer.host.gpus);
 	file_close(&producer.watchdog_fd);

@@ -1,0 +1,129 @@
+#include "exporter/traced/traces.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "exporter/collector/collector.h"
+#include "exporter/traced/ipc.pb.h"
+
+static void add_event(void *context, const struct event *event)
+{
+	for (struct instance *each = ((struct instance_host *)context)->instances; each;
+	     each = each->next)
+		instance_add_event(each, event);
+}
+
+void traces_drain_events(struct instance_host *host, bool last)
+{
+	if (host->collector)
+		host->collector->drain(host->collector, add_event, host, last);
+}
+
+/* Applications write events only while some trace takes them. */
+static void follow_demand_for_events(struct instance_host *host)
+{
+	bool wanted = false;
+
+	for (struct instance *each = host->instances; each; each = each->next)
+		wanted |= each->takes_events && !each->stopping;
+	if (!host->collector || wanted == host->collecting)
+		return;
+	host->collecting = wanted;
+	collector_set_tracing(host->collector, wanted);
+	if (!wanted)
+		traces_drain_events(host, true);
+}
+
+void traces_disconnect(struct instance_host *host)
+{
+	while (host->instances)
+		instance_close(host->instances);
+	follow_demand_for_events(host);
+	shared_memory_unmap(&host->memory);
+	port_close(&host->port);
+	host->flush_id = 0;
+}
+
+/* Returns whether there was any. */
+static bool for_each_named(struct instance_host *host, const struct buffer *ids,
+			   void (*act)(struct instance *instance))
+{
+	bool found = false;
+
+	for (struct instance *each = host->instances; each; each = each->next) {
+		for (size_t i = 0; i < numbers_count(ids); i++) {
+			if (each->config.instance_id != numbers_get(ids, i))
+				continue;
+			found = true;
+			if (!each->stopping)
+				act(each);
+		}
+	}
+	return found;
+}
+
+/* A trace that waits for a trigger can end without having started, and wants its answer too. */
+static void stop_instance(struct instance_host *host, const struct buffer *ids)
+{
+	traces_drain_events(host, false);
+	if (!for_each_named(host, ids, instance_stop) && numbers_count(ids))
+		port_call(&host->port, METHOD_NOTIFY_STOPPED, NotifyInstance_fields,
+			  &(NotifyInstance){ numbers_get(ids, 0) });
+}
+
+int traces_obey(struct instance_host *host, struct frame *frame)
+{
+	int error = 0;
+
+	switch (frame->kind) {
+	case FRAME_SHARE_MEMORY:
+		error = shared_memory_map(&host->memory, host->port.memory_fd, frame->page_bytes);
+		file_close(&host->port.memory_fd);
+		break;
+	case FRAME_START:
+		error = instance_open(host, &frame->config);
+		break;
+	case FRAME_STOP:
+		stop_instance(host, &frame->instance_ids);
+		break;
+	case FRAME_FLUSH:
+		traces_drain_events(host, false);
+		for_each_named(host, &frame->instance_ids, instance_flush);
+		host->flush_id = MAX(host->flush_id, frame->flush_id);
+		break;
+	case FRAME_CLEAR:
+		for_each_named(host, &frame->instance_ids, instance_clear);
+		break;
+	default:
+		break;
+	}
+	return error;
+}
+
+uint64_t traces_advance(struct instance_host *host, uint64_t now_ns)
+{
+	uint64_t due_ns = UINT64_MAX;
+	bool flushing = false;
+
+	follow_demand_for_events(host);
+	for (struct instance *each = host->instances, *next; each; each = next) {
+		uint64_t instance_due_ns = instance_advance(each, now_ns);
+
+		due_ns = MIN(due_ns, instance_due_ns);
+		flushing |= each->flushing;
+		next = each->next;
+		if (each->stopped)
+			instance_close(each);
+	}
+	/* One answer covers every earlier flush, of any trace. */
+	shared_memory_commit(&host->memory, &host->port, flushing ? 0 : host->flush_id);
+	if (!flushing)
+		host->flush_id = 0;
+	return due_ns;
+}
+
+void traces_stop(struct instance_host *host)
+{
+	for (struct instance *each = host->instances; each; each = each->next)
+		if (!each->stopping)
+			instance_stop(each);
+}
