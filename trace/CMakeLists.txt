@@ -7,6 +7,8 @@ target_link_libraries(libgpuring_trace PRIVATE gpuring_record gpuring_json gpuri
 	Threads::Threads)
 # The vectorizer joins fresh 8-byte stores into 16-byte loads, which stall on them.
 target_compile_options(libgpuring_trace PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+target_compile_options(libgpuring_trace PRIVATE -fno-plt)
+target_compile_options(gpuring_record PRIVATE -fno-plt)
 # Never unloaded, because threads run its code when they end.
 target_link_options(libgpuring_trace PRIVATE LINKER:-z,nodelete
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libgpuring-trace.map)

@@ -109,17 +109,16 @@ static bool reserve_words(struct recording *recording, size_t count)
 static uint32_t put_values(uint64_t *words, const char *types,
 			   const union gpuring_trace_value *values)
 {
-	size_t count = 0;
+	uint64_t *end = words;
 
-	for (; *types; types++, values++) {
-		if (*types == 's')
-			count += record_put_text(words + count,
-						 values->as_string ? values->as_string : "",
-						 RECORD_STRING_BYTES);
+	for (char type; (type = *types++); values++) {
+		if (__builtin_expect(type != 's', 1))
+			*end++ = values->as_uint;
 		else
-			words[count++] = values->as_uint;
+			end += record_put_text(end, values->as_string ? values->as_string : "",
+					       RECORD_STRING_BYTES);
 	}
-	return (uint32_t)count;
+	return (uint32_t)(end - words);
 }
 
 static void *timestamps_of(const struct recording *recording, uint32_t position)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define WAKE_SLOTS (WIRE_SLOT_COUNT / 2)
-#define PREFETCH_SLOTS 8
+#define PREFETCH_SLOTS 16
 #define RETRY_NS (100 * NS_PER_MS)
 
 struct writer {
