@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define READ_BYTES ((size_t)128 << 10)
+#define READ_BYTES ((size_t)32 << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MARK_BYTES (sizeof(BYTE_ORDER_MARK) - 1)
 
@@ -72,36 +72,65 @@ static bool take_line(struct decoder *decoder, char *text, size_t length, bool e
 	return true;
 }
 
-static bool take_lines(struct decoder *decoder, FILE *file, char *buffer)
+/* The start of a line that has not ended yet, then what was read after it, then a NUL. */
+struct buffer {
+	char *bytes;
+	size_t capacity;
+	size_t used;
+};
+
+/* Returns the bytes added: 0 at the end of the file or at the limit, -1 with errno set. */
+static ptrdiff_t read_more(struct buffer *buffer, FILE *file)
 {
-	size_t held = 0;
-	size_t fresh;
+	size_t wanted = MIN(READ_BYTES, RECORDING_MAX_LINE_BYTES - buffer->used);
 
-	while ((fresh = fread(buffer + held, 1, MIN(READ_BYTES, RECORDING_MAX_LINE_BYTES - held),
-			      file))) {
-		char *start = buffer;
-		char *end = buffer + held + fresh;
-		const char *problem;
+	if (buffer->used + wanted >= buffer->capacity) {
+		char *bytes = realloc(buffer->bytes, buffer->used + 2 * READ_BYTES);
 
-		*end = '\0';
-		if (!decoder->line_number && !held &&
-		    (problem = name_other_format(buffer, fresh))) {
-			log_error("%s: %s", decoder->name, problem);
-			return false;
-		}
-		for (char *newline; (newline = memchr(start, '\n', (size_t)(end - start)));
-		     start = newline + 1)
-			if (!take_line(decoder, start, (size_t)(newline - start), true))
-				return false;
-		held = (size_t)(end - start);
-		memmove(buffer, start, held);
+		if (!bytes)
+			return -1;
+		buffer->bytes = bytes;
+		buffer->capacity = buffer->used + 2 * READ_BYTES;
 	}
-	if (ferror(file)) {
+
+	size_t added = fread(buffer->bytes + buffer->used, 1, wanted, file);
+	buffer->used += added;
+	buffer->bytes[buffer->used] = '\0';
+	return ferror(file) ? -1 : (ptrdiff_t)added;
+}
+
+static bool take_ended_lines(struct decoder *decoder, struct buffer *buffer)
+{
+	char *start = buffer->bytes;
+	char *end = start + buffer->used;
+	const char *problem = decoder->line_number ? NULL : name_other_format(start, buffer->used);
+
+	if (problem) {
+		log_error("%s: %s", decoder->name, problem);
+		return false;
+	}
+	for (char *newline; (newline = memchr(start, '\n', (size_t)(end - start)));
+	     start = newline + 1)
+		if (!take_line(decoder, start, (size_t)(newline - start), true))
+			return false;
+	buffer->used = (size_t)(end - start);
+	memmove(buffer->bytes, start, buffer->used);
+	return true;
+}
+
+static bool take_file(struct decoder *decoder, FILE *file, struct buffer *buffer)
+{
+	ptrdiff_t added;
+
+	while ((added = read_more(buffer, file)) > 0)
+		if (!take_ended_lines(decoder, buffer))
+			return false;
+	if (added < 0) {
 		log_error("%s: %s", decoder->name, strerror(errno));
 		return false;
 	}
-	if (held < RECORDING_MAX_LINE_BYTES)
-		return take_line(decoder, buffer, held, false);
+	if (buffer->used < RECORDING_MAX_LINE_BYTES)
+		return take_line(decoder, buffer->bytes, buffer->used, false);
 	decoder->line_number++;
 	return decoder_fail(decoder, "the line is longer than the limit of %zu MiB",
 			    RECORDING_MAX_LINE_BYTES >> 20);
@@ -110,14 +139,14 @@ static bool take_lines(struct decoder *decoder, FILE *file, char *buffer)
 struct summary *recording_read(FILE *file, const char *name)
 {
 	struct decoder *decoder = decoder_open(name);
-	char *buffer = malloc(RECORDING_MAX_LINE_BYTES + 1);
+	struct buffer buffer = { 0 };
 	struct summary *summary = NULL;
 
-	if (!decoder || !buffer)
+	if (!decoder)
 		log_error("%s: %s", name, strerror(ENOMEM));
-	else if (take_lines(decoder, file, buffer))
+	else if (take_file(decoder, file, &buffer))
 		summary = decoder_finish(decoder);
 	decoder_close(decoder);
-	free(buffer);
+	free(buffer.bytes);
 	return summary;
 }

@@ -10,6 +10,7 @@ import pytest
 
 from commands import document, succeed, write_recording
 from harness import SOURCE, program, wait_for
+from test_tracing import display  # noqa: F401 (a fixture)
 
 CLOCK_VERDICTS = ["not-gpu-bound", "low-clock", "throttled", "unclear"]
 VERDICTS = CLOCK_VERDICTS + ["fragment", "geometry", "arithmetic", "texture", "memory"]
@@ -126,9 +127,9 @@ def test_a_running_process_is_followed_until_it_ends(board, sampler, perf_event,
     assert [thread["tid"] for thread in json.loads((tmp_path / "summary").read_text())["threads"]] == [target.pid]
 
 
-def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(run, need, tmp_path):
+def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(run, need, display, tmp_path):
     need("glmark2-es2")
-    succeed(run(need("xvfb-run"), "-a", program("gpuring"), "stat", "--simulate", "rk3568,workload=texture",
+    succeed(run("env", f"DISPLAY={display}", program("gpuring"), "stat", "--simulate", "rk3568,workload=texture",
                 "--json", "-o", "summary", "--frames", "glmark2-es2", "-b", "build:duration=1"))
     (frames,) = json.loads((tmp_path / "summary").read_text())["frames"]
     assert frames["process"] == "glmark2-es2" and frames["count"] >= 3
@@ -137,4 +138,5 @@ def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(run, n
 
 
 def test_frames_says_when_there_were_none(run):
-    assert "no frames were seen" in succeed(run("gpuring", "stat", "--simulate", "rk3568", "--frames", "true")).stderr
+    result = run("gpuring", "stat", "--simulate", "rk3568", "--frames", program("gpuring"), "--version")
+    assert "no frames were seen" in succeed(result).stderr
