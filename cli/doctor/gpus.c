@@ -8,6 +8,7 @@
 #include "exporter/selection.h"
 #include "exporter/streams.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 #define DETAIL_BYTES 768
@@ -40,6 +41,8 @@ static void append(char detail[DETAIL_BYTES], const char *separator, const char 
 {
 	size_t used = strlen(detail);
 
+	if (*separator == '.' && islower((unsigned char)*text))
+		separator = "; ";
 	if (*text)
 		snprintf(detail + used, DETAIL_BYTES - used, "%s%s", used ? separator : "", text);
 }
@@ -110,6 +113,7 @@ static void check_feed(struct checkup *checkup, const struct gpuring_gpu *gpu,
 
 	const char *message = reader ? gpuring_reader_get_message(reader) : "";
 	append(detail, ". ", info->note);
+	append(detail, ". ", info->intrusive ? "Not tried, as it disturbs the GPU." : "");
 	append(detail, " ", caveat);
 	if (!strstr(detail, message))
 		append(detail, ". ", message);
@@ -120,8 +124,7 @@ static void check_feed(struct checkup *checkup, const struct gpuring_gpu *gpu,
 	else
 		checkup_add(checkup, subject,
 			    *info->note || *caveat || *message ? HEALTH_PARTIAL : HEALTH_OK, detail,
-			    info->intrusive ? "not tried, as it disturbs the GPU; try it with "
-					      "\"gpuring stat -c '*' -d 1s\""
+			    info->intrusive ? "to try it: gpuring stat -c '*' -d 1s"
 					    : "");
 	checkup->readable += info->field_count && !result;
 	gpuring_reader_close(reader);

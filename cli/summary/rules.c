@@ -57,8 +57,8 @@ static const struct verdict unclear_balanced = {
 
 static const struct verdict unclear_without_counters = {
 	"unclear", STAGE_UNCLEAR, "unclear",
-	"The GPU is the limit, but only hardware counters can say which part of it. 'gpuring "
-	"doctor' says whether they can be had."
+	"The GPU is the limit, but only hardware counters can say which part of it. Try "
+	"--counters '*', or see 'gpuring doctor'."
 };
 
 static const struct verdict unclear_phases = {

@@ -29,8 +29,10 @@ def on_terminal(board, *arguments):
     """Gives the process, and the other end of its 80x24 terminal."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    env = {**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "GPURING_SOCKET": board.socket,
-           "PERFETTO_PRODUCER_SOCK_NAME": str(board.folder / "traced.sock")}
+    env = {
+        **os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "GPURING_SOCKET": board.socket,
+        "PERFETTO_PRODUCER_SOCK_NAME": str(board.folder / "traced.sock")
+    }
     process = board.start("gpuring", *arguments, stdin=theirs, stdout=theirs, env=env)
     try:
         yield process, ours
@@ -64,8 +66,8 @@ def watch_top(bench, name, spec, *arguments, clients=0, at_most=0.2):
             before = cpu_ns(top.pid, sampler.pid)
             drain(terminal, TOP_SECONDS)
             used_ns = cpu_ns(top.pid, sampler.pid) - before
-    bench.report(f"top and the sampler at 1 Hz: {name}", 100 * used_ns / TOP_SECONDS / 1e9, "% core",
-                 at_most=at_most)
+    bench.report(f"top and the sampler at 1 Hz: {name}", 100 * used_ns / TOP_SECONDS / 1e9,
+                 "% core", at_most=at_most)
 
 
 def first_output_ms(board, arguments, pattern, interval_s):
@@ -91,7 +93,8 @@ def time_first_output(bench, spec):
                 (["report", recording], b"Verdict", 0)):
             waits = [first_output_ms(board, arguments, pattern, interval_s) for _ in range(7)]
             name = " ".join(word for word in arguments if isinstance(word, str))
-            bench.report(f"{spec}: first output of {name}", statistics.median(waits), "ms", at_most=50)
+            bench.report(f"{spec}: first output of {name}", statistics.median(waits), "ms",
+                         at_most=50)
 
 
 def lengthen(recording, size_bytes):
@@ -155,7 +158,8 @@ def watch_run(bench, spec, *arguments):
         board.start_sampler()
         process = board.start("gpuring", *arguments, cwd=board.folder)
         window = bench.watch(board, process)
-    bench.report(f"{spec}: {' '.join(arguments)}, alone", 100 * window.cpu_ns / window.seconds / 1e9, "% core")
+    bench.report(f"{spec}: {' '.join(arguments)}, alone",
+                 100 * window.cpu_ns / window.seconds / 1e9, "% core")
 
 
 def run(bench):

@@ -35,8 +35,10 @@ def write_recording(path, *samples, period_s=1):
     fields = [{"name": name, "unit": "percent"} for name in samples[0]]
     lines = [{"type": "header", "format": 1},
              {"type": "gpu", "gpu": 0, "driver": "test", "model": "Test", "counters": fields}]
-    lines += [{"type": "sample", "gpu": 0, "ts_ns": (number + 1) * period_s * 10**9,
-               "dur_ns": period_s * 10**9, "values": values} for number, values in enumerate(samples)]
+    lines += [{
+        "type": "sample", "gpu": 0, "ts_ns": (number + 1) * period_s * 10**9, "dur_ns":
+        period_s * 10**9, "values": values
+    } for number, values in enumerate(samples)]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return path
 
@@ -68,8 +70,9 @@ class Terminal:
         self.folder.cleanup()
 
     def tmux(self, *arguments):
-        return subprocess.run(["tmux", "-u", "-S", f"{self.folder.name}/socket", *map(str, arguments)],
-                              env=self.env, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["tmux", "-u", "-S", f"{self.folder.name}/socket", *map(str, arguments)], env=self.env,
+            check=True, capture_output=True, text=True).stdout
 
     def screen(self, *options):
         return self.tmux("capture-pane", "-p", *options)

@@ -66,7 +66,8 @@ def test_list_shows_names_units_and_doubts(run):
 
 def test_list_narrows_by_glob(run):
     def names(spec, *arguments):
-        feeds = document(run("gpuring", "list", *arguments, "--json", "--simulate", spec))["gpus"][0]["feeds"]
+        feeds = document(run("gpuring", "list", *arguments, "--json", "--simulate",
+                             spec))["gpus"][0]["feeds"]
         return {field["name"] for feed in feeds.values() for field in feed["fields"]}
 
     assert names("rk3399", "FRAG_ACTIVE.*", "temperature") == {
@@ -98,9 +99,10 @@ def peculiar_signals():
 
 
 @pytest.mark.parametrize("prepare", [None, peculiar_signals])
-@pytest.mark.parametrize("probe", [
-    ["grep", "-E", "^(Sig[BI]|[UG]id|Groups|Cap|NoNew|Seccomp|NSpgid|NSsid|Umask)", "/proc/self/status"],
-    ["ls", "/proc/self/fd"], ["env"]])
+@pytest.mark.parametrize("probe", [[
+    "grep", "-E", "^(Sig[BI]|[UG]id|Groups|Cap|NoNew|Seccomp|NSpgid|NSsid|Umask)",
+    "/proc/self/status"
+], ["ls", "/proc/self/fd"], ["env"]])
 def test_the_command_gets_what_the_caller_would_give_it(run, prepare, probe):
     direct = run(*probe, preexec_fn=prepare).stdout.splitlines()
     around = succeed(run("gpuring", *STAT, "--", *probe, preexec_fn=prepare)).stdout.splitlines()
@@ -110,7 +112,8 @@ def test_the_command_gets_what_the_caller_would_give_it(run, prepare, probe):
 
 
 def test_duration_ends_the_command(run):
-    result = succeed(run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", "echo $$; exec sleep 100"))
+    result = succeed(
+        run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", "echo $$; exec sleep 100"))
     assert "Verdict" in result.stderr and not is_alive(int(result.stdout))
 
 

@@ -33,7 +33,8 @@ def statuses(checks):
 
 def test_a_healthy_board_is_tried_and_left_as_it_was(board, sampler, doctor):
     status, checks = doctor()
-    assert status == 0 and statuses(checks) == ["ok"] * 4 and "--threads" in checks["perf_event"]["detail"]
+    assert status == 0 and statuses(
+        checks) == ["ok"] * 4 and "--threads" in checks["perf_event"]["detail"]
     board.wait(lambda truth: truth.samples and not (truth.unstable_ioctls or truth.profiling))
     text = succeed(board.run("gpuring", "doctor", env=doctor.env)).stdout
     assert "GPU 0: Mali-G52 (panfrost, fde60000.gpu) simulated\n  ok      counters" in text
@@ -56,7 +57,8 @@ def test_each_lack_has_its_reason(board, sampler, doctor, subject, status, words
 def test_a_forbidden_switch_gets_the_boot_parameter(board, doctor):
     board.start_sampler(config={"set_switches": False})
     _, checks = doctor()
-    assert checks["counters"]["status"] == "failed" and "unstable_ioctls=1" in checks["counters"]["detail"]
+    assert checks["counters"]["status"] == "failed" and "unstable_ioctls=1" in checks["counters"][
+        "detail"]
 
 
 @pytest.mark.parametrize("board, expected", [
@@ -64,7 +66,8 @@ def test_a_forbidden_switch_gets_the_boot_parameter(board, doctor):
     ("kbase", ["failed", "absent", "failed", "absent"])], indirect=["board"])
 def test_with_no_sampler_it_still_finds_the_gpu_and_touches_nothing(board, doctor, expected):
     status, checks = doctor()
-    assert status == 1 and statuses(checks) == expected and "gpuring-sampler" in checks["sampler"]["fix"]
+    assert status == 1 and statuses(
+        checks) == expected and "gpuring-sampler" in checks["sampler"]["fix"]
     truth = board.truth()
     assert not truth.switch_writes and not truth.profiling_writes and not truth.samples
 
@@ -80,8 +83,8 @@ def test_someone_outside_the_group_is_told_to_join_it(board, sampler, doctor):
         pytest.skip("needs root, to become another user")
     board.folder.chmod(0o755)
     copy = shutil.copy(program("gpuring"), board.folder)
-    result = board.run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", copy, "doctor",
-                       env={**doctor.env, "LD_PRELOAD": ""})
+    result = board.run("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", copy,
+                       "doctor", env={**doctor.env, "LD_PRELOAD": ""})
     assert result.returncode == 1 and "usermod -aG gpuring" in result.stdout
 
 

@@ -19,7 +19,8 @@ def test_both_formats_hold_exactly_what_the_gpu_counted(board, sampler, tmp_path
     truth = board.play(frames=10)
     assert [record.stop(signal.SIGINT) for record in records] == [0, 0]
 
-    values = document(board.run("gpuring", "report", "--json", paths[0]))["recordings"][0]["gpus"][0]["values"]
+    values = document(board.run("gpuring", "report", "--json",
+                                paths[0]))["recordings"][0]["gpus"][0]["values"]
     assert truth.counters["GPU_ACTIVE"] > 0
     assert {name: values[name] for name in truth.counters} == truth.counters
     assert_sums(Trace(paths[1]), truth.counters)

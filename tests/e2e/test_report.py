@@ -33,27 +33,36 @@ def summary(report):
 def test_metrics_are_ratios_of_sums_over_the_measured_time(summary):
     gpu = summary["gpus"][0]
     assert summary["dur_ns"] == 80 * MS
-    assert (gpu["feeds"]["counters"]["measured_ns"], gpu["feeds"]["counters"]["unmeasured_ns"]) == (60 * MS, 20 * MS)
-    expected = {"GPU_ACTIVE": 33_600_000, "gpu_busy": 100 * 42 / 60, "frag_queue_util": 100 * 25.2 / 33.6,
-                "ext_read_bw": 6e6 * 16 / 0.06, "engine_busy": 100 * 40 / 80,
-                "temperature": (40 * 20 + 60.5 * 60) / 80, "governor": "simple_ondemand"}
+    assert (gpu["feeds"]["counters"]["measured_ns"],
+            gpu["feeds"]["counters"]["unmeasured_ns"]) == (60 * MS, 20 * MS)
+    expected = {
+        "GPU_ACTIVE": 33_600_000, "gpu_busy": 100 * 42 / 60, "frag_queue_util": 100 * 25.2 / 33.6,
+        "ext_read_bw": 6e6 * 16 / 0.06, "engine_busy": 100 * 40 / 80, "temperature":
+        (40 * 20 + 60.5 * 60) / 80, "governor": "simple_ondemand"
+    }
     assert {name: gpu["values"][name] for name in expected} == pytest.approx(expected)
 
 
 def test_a_process_is_the_sum_of_its_clients(summary):
-    assert summary["gpus"][0]["processes"] == [
-        {"pid": 700, "name": "game", "engine_busy": pytest.approx(100 * 32 / 80), "memory_peak": 100 * MIB},
-        {"pid": 500, "name": "weston", "engine_busy": pytest.approx(100 * 8 / 80), "memory_peak": 10 * MIB}]
+    assert summary["gpus"][0]["processes"] == [{
+        "pid": 700, "name": "game", "engine_busy": pytest.approx(100 * 32 / 80), "memory_peak":
+        100 * MIB
+    }, {
+        "pid": 500, "name": "weston", "engine_busy": pytest.approx(100 * 8 / 80), "memory_peak":
+        10 * MIB
+    }]
 
 
 def test_frames_have_percentiles_and_the_worst_have_counters(summary):
     (frames,) = summary["frames"]
     assert frames["fps"] == 5 / 0.08
-    assert frames["dur_ns"] == pytest.approx({"p50": 20 * MS, "p90": 30 * MS, "p99": 30 * MS, "max": 30 * MS}, rel=5e-4)
+    assert frames["dur_ns"] == pytest.approx(
+        {"p50": 20 * MS, "p90": 30 * MS, "p99": 30 * MS, "max": 30 * MS}, rel=5e-4)
     assert frames["gpu_ns"]["p50"] == pytest.approx(9 * MS, rel=5e-4)
     # Frame 5 holds a gap, frame 1 comes before its samples, and 2 and 3 are shorter than one.
-    assert [(frame["frame"], frame["device_wide"][0].get("gpu_busy")) for frame in frames["worst"]] == [
-        (5, None), (1, pytest.approx(60)), (4, pytest.approx(75)), (2, None), (3, None)]
+    assert [(frame["frame"], frame["device_wide"][0].get("gpu_busy"))
+            for frame in frames["worst"]] == [(5, None), (1, pytest.approx(60)),
+                                              (4, pytest.approx(75)), (2, None), (3, None)]
 
 
 def test_ipc_is_a_ratio_of_sums(summary):
@@ -69,19 +78,25 @@ def test_ipc_is_a_ratio_of_sums(summary):
 
 def test_the_text_gives_the_same_figures(report):
     text = succeed(report(CLEAN)).stdout
-    for pattern in (r"Mali-G52 .* simulated", r"20.0 ms went unmeasured \(gpu-reset, suspend\)", r"gpu_busy +70.0 %",
-                    r"ext_read_bw +1.60 GB/s", r"GPU_ACTIVE +33,600,000 cycles",
+    for pattern in (r"Mali-G52 .* simulated", r"20.0 ms went unmeasured \(gpu-reset, suspend\)",
+                    r"gpu_busy +70.0 %", r"ext_read_bw +1.60 GB/s",
+                    r"GPU_ACTIVE +33,600,000 cycles",
                     r"device-wide, over each frame:\n  gpu_busy +- +60.0% +75.0%", r"3  ring-full"):
         assert re.search(pattern, text), pattern
 
 
 def reformat(content, **options):
-    return "".join(json.dumps(json.loads(line), **options) + "\n" for line in content.splitlines()).encode()
+    return "".join(json.dumps(json.loads(line), **options) + "\n"
+                   for line in content.splitlines()).encode()
 
 
 @pytest.mark.parametrize("content", [
-    CLEAN.replace(b"\n", b"\r\n"), b"\n" + CLEAN.replace(b"\n", b"\n \n\n"), b"\xef\xbb\xbf" + CLEAN,
-    CLEAN.rstrip(), CLEAN + bytes(5000), reformat(CLEAN, sort_keys=True),
+    CLEAN.replace(b"\n", b"\r\n"),
+    b"\n" + CLEAN.replace(b"\n", b"\n \n\n"),
+    b"\xef\xbb\xbf" + CLEAN,
+    CLEAN.rstrip(),
+    CLEAN + bytes(5000),
+    reformat(CLEAN, sort_keys=True),
     CLEAN.replace(b'"dur_ns":10000000,', b'"dur_ns":1e+7,"added":[1],'),
 ], ids="crlf blank-lines bom no-last-newline zeros spaced-and-sorted new-keys".split())
 def test_the_way_that_it_was_saved_changes_nothing(report, content):
@@ -137,13 +152,15 @@ def test_a_perfetto_trace_is_recognised(run):
 def test_a_missing_line_is_unmeasured_time(report):
     result = report(b"".join(LINES[:4] + LINES[5:]), "--json")
     assert "10ms is missing" in result.stderr
-    assert document(result)["recordings"][0]["gpus"][0]["values"]["gpu_busy"] == pytest.approx(100 * 40 / 50)
+    assert document(result)["recordings"][0]["gpus"][0]["values"]["gpu_busy"] == pytest.approx(
+        100 * 40 / 50)
 
 
 def test_names_from_other_programs_stay_text(report):
     content = CLEAN.replace(b"game", rb"a\u001b[2J\n\"b").replace(b"Mali", rb"\u0007")
     assert not re.search("[\a\033]", succeed(report(content)).stdout)
-    assert document(report(content, "--json"))["recordings"][0]["frames"][0]["process"] == 'a\033[2J\n"b'
+    assert document(report(content,
+                           "--json"))["recordings"][0]["frames"][0]["process"] == 'a\033[2J\n"b'
 
 
 def test_two_recordings_are_compared(report, tmp_path):
@@ -154,9 +171,19 @@ def test_two_recordings_are_compared(report, tmp_path):
 
 
 @pytest.mark.parametrize("test, status", [
-    ("gpu_busy>+5%", 1), ("gpu_busy>+10%", 0), ("gpu_busy>=+10%", 1), ("gpu_busy>+5", 0),
-    ("gpu_busy > +3", 1), ("gpu_busy<-5%", 0), ("gpu_busy>43%", 1), ("gpu_busy<43", 0),
-    ("alu_util>+5%", 1), ("gpu_bussy>+5%", 2), ("gpu_busy>5ms", 2), ("gpu_busy", 2), ("gpu_busy>+5x", 2),
+    ("gpu_busy>+5%", 1),
+    ("gpu_busy>+10%", 0),
+    ("gpu_busy>=+10%", 1),
+    ("gpu_busy>+5", 0),
+    ("gpu_busy > +3", 1),
+    ("gpu_busy<-5%", 0),
+    ("gpu_busy>43%", 1),
+    ("gpu_busy<43", 0),
+    ("alu_util>+5%", 1),
+    ("gpu_bussy>+5%", 2),
+    ("gpu_busy>5ms", 2),
+    ("gpu_busy", 2),
+    ("gpu_busy>+5x", 2),
 ])
 def test_fail_if_sets_the_status(run, tmp_path, test, status):
     before = write_recording(tmp_path / "a.jsonl", {"gpu_busy": 40, "alu_util": 10})
@@ -167,7 +194,8 @@ def test_fail_if_sets_the_status(run, tmp_path, test, status):
 
 
 def test_fail_if_on_one_recording_takes_limits_but_no_change(report):
-    assert report(CLEAN, "--fail-if", "frame_p99>31ms", "--fail-if", "ext_read_bw>2GB/s").returncode == 0
+    assert report(CLEAN, "--fail-if", "frame_p99>31ms", "--fail-if",
+                  "ext_read_bw>2GB/s").returncode == 0
     assert report(CLEAN, "--fail-if", "frame_p99>29ms", "--fail-if", "fps<60").returncode == 1
     assert_one_line(report(CLEAN, "--fail-if", "fps<-3%"), 2, "two recordings")
 
@@ -179,7 +207,8 @@ def test_memory_does_not_grow_with_the_recording():
 
     def feed(reader, first, last):
         for number in range(first, last):
-            reader.stdin.write(re.sub(rb'(?<="ts_ns":)\d+', b"%d" % (number * 10 * MS), LINES[2] + LINES[3]))
+            reader.stdin.write(
+                re.sub(rb'(?<="ts_ns":)\d+', b"%d" % (number * 10 * MS), LINES[2] + LINES[3]))
         reader.stdin.flush()
 
     with subprocess.Popen([program("gpuring"), "report", "--json", "-"], stdin=subprocess.PIPE,

@@ -34,7 +34,9 @@ def test_each_workload_gets_its_verdict_and_no_other(board, spec, counters, work
     runs = {name: board.start("gpuring", "stat", "--json", "-d", "1s", "-c", counters, "--simulate",
                               f"{spec},workload={name}", env=env) for name in workloads}
     assert [stat.wait() for stat in runs.values()] == [0] * len(runs)
-    found = {name: verdicts_of(json.loads(stat.output_path.read_text())) for name, stat in runs.items()}
+    found = {
+        name: verdicts_of(json.loads(stat.output_path.read_text())) for name, stat in runs.items()
+    }
     assert found == {name: [name] for name in workloads}
 
 
@@ -45,8 +47,10 @@ def test_each_workload_gets_its_verdict_and_no_other(board, spec, counters, work
     ([{"gpu_busy": 99, "throttled": 50, "mem_stall": 30}], ["throttled", "memory"], "Heat"),
     ([{"gpu_busy": 20, "throttled": 50, "mem_stall": 30}], ["not-gpu-bound"], "below 70%"),
     ([{"engine_busy": 95, "engine_fragment_busy": 95}], ["fragment"], "engine_busy is 95.0%"),
-    ([{"engine_busy": 95, "engine_fragment_busy": 90, "engine_vertex_tiler_busy": 95}], ["geometry"], "Vertex"),
-    ([{"engine_busy": 95, "engine_bin_busy": 95, "engine_render_busy": 40}], ["geometry"], "Vertex"),
+    ([{"engine_busy": 95, "engine_fragment_busy": 90, "engine_vertex_tiler_busy": 95}],
+     ["geometry"], "Vertex"),
+    ([{"engine_busy": 95, "engine_bin_busy": 95, "engine_render_busy": 40}],
+     ["geometry"], "Vertex"),
     ([{"engine_busy": 95}], ["unclear"], "only hardware counters"),
     ([{"gpu_busy": 0}, {"gpu_busy": 100}], ["unclear"], "part of the run"),
     ([{"gpu_busy": 78}], ["unclear"], "neither idle nor full"),
@@ -60,7 +64,8 @@ def test_the_rules_that_no_workload_reaches(run, tmp_path, samples, names, words
 
 def test_every_condition_is_documented():
     manual = (SOURCE / "docs/verdicts.md").read_text()
-    conditions = re.findall(r'(MIN_OF|UNDER)\("(\w+)", (\d+)\)', (SOURCE / "cli/summary/rules.c").read_text())
+    conditions = re.findall(r'(MIN_OF|UNDER)\("(\w+)", (\d+)\)',
+                            (SOURCE / "cli/summary/rules.c").read_text())
     assert len(conditions) > 20
     for comparison, name, threshold in conditions:
         assert f"`{name}` {'<' if comparison == 'UNDER' else '≥'} {threshold}" in manual
@@ -90,7 +95,9 @@ def test_the_summary_leaves_standard_output_to_the_command(run):
 
 
 def test_counters_held_by_another_program_are_a_gap_and_not_an_idle_gpu(run):
-    text = succeed(run("gpuring", "stat", "--simulate", "rk3568,taken=on,workload=fragment", "-d", "1s")).stdout
+    text = succeed(
+        run("gpuring", "stat", "--simulate", "rk3568,taken=on,workload=fragment", "-d",
+            "1s")).stdout
     assert "went unmeasured" in text and "gpu_busy" not in text
     assert "limited by fragment work\n  - engine_busy is " in text
 
@@ -113,8 +120,9 @@ def perf_event(run):
 
 
 def test_threads_of_a_command_get_their_run_time(run, perf_event):
-    summary = document(run("gpuring", "stat", "--simulate", "rk3568", "--json", "-o", "-", "--threads",
-                           sys.executable, "-c", SPIN))
+    summary = document(
+        run("gpuring", "stat", "--simulate", "rk3568", "--json", "-o", "-", "--threads",
+            sys.executable, "-c", SPIN))
     (spinner,) = [thread for thread in summary["threads"] if thread["name"] == "spinner"]
     assert spinner["tid"] != spinner["pid"] and 0.18e9 < spinner["run_ns"] < summary["dur_ns"]
 
@@ -124,13 +132,17 @@ def test_a_running_process_is_followed_until_it_ends(board, sampler, perf_event,
     target = board.start("sh", "-c", f"until [ -e {tmp_path}/summary ]; do :; done")
     succeed(board.run("gpuring", "stat", "--json", "-o", tmp_path / "summary", flag, target.pid))
     assert target.wait() == 0
-    assert [thread["tid"] for thread in json.loads((tmp_path / "summary").read_text())["threads"]] == [target.pid]
+    assert [thread["tid"] for thread in json.loads((tmp_path / "summary").read_text())["threads"]
+            ] == [target.pid]
 
 
-def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(run, need, display, tmp_path):
+def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(
+        run, need, display, tmp_path):
     need("glmark2-es2")
-    succeed(run("env", f"DISPLAY={display}", program("gpuring"), "stat", "--simulate", "rk3568,workload=texture",
-                "--json", "-o", "summary", "--frames", "glmark2-es2", "-b", "build:duration=1"))
+    succeed(
+        run("env", f"DISPLAY={display}", program("gpuring"), "stat", "--simulate",
+            "rk3568,workload=texture", "--json", "-o", "summary", "--frames", "glmark2-es2", "-b",
+            "build:duration=1"))
     (frames,) = json.loads((tmp_path / "summary").read_text())["frames"]
     assert frames["process"] == "glmark2-es2" and frames["count"] >= 3
     assert 0 < frames["dur_ns"]["p50"] <= frames["dur_ns"]["max"] == frames["worst"][0]["dur_ns"]
@@ -138,5 +150,6 @@ def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(run, n
 
 
 def test_frames_says_when_there_were_none(run):
-    result = run("gpuring", "stat", "--simulate", "rk3568", "--frames", program("gpuring"), "--version")
+    result = run("gpuring", "stat", "--simulate", "rk3568", "--frames", program("gpuring"),
+                 "--version")
     assert "no frames were seen" in succeed(result).stderr

@@ -25,7 +25,8 @@ def process_names(screen):
 def test_it_fits_80_by_24_and_the_counters_run_only_while_shown(board, sampler, top):
     with top() as terminal:
         screen = terminal.wait(lambda screen: process_names(screen) and LOAD.search(screen))
-        for text in ("Mali-G52", "SIMULATED", "Clock 800 MHz", "Temperature 52.5 °C", "Memory 326 MiB", "█"):
+        for text in ("Mali-G52", "SIMULATED", "Clock 800 MHz", "Temperature 52.5 °C",
+                     "Memory 326 MiB", "█"):
             assert text in screen
         assert "q quit" in screen.splitlines()[23] and COLOUR.search(terminal.screen("-e"))
         assert not board.truth().enables
@@ -48,7 +49,8 @@ def test_processes_sort_scroll_and_stay_text(board, top):
     with top() as terminal:
         for key, order in (("x", "zea"), ("s", "aez"), ("s", "eza"), ("s", "aez"), ("r", "zea")):
             terminal.press(key)
-            screen = terminal.wait(lambda screen: "".join(name[0] for name in process_names(screen)) == order)
+            screen = terminal.wait(
+                lambda screen: "".join(name[0] for name in process_names(screen)) == order)
         assert "evil?[2J" in screen
         terminal.tmux("resize-window", "-y", 10)
         terminal.press("j", "j", "j")
@@ -82,7 +84,8 @@ def test_it_survives_a_restart_and_shows_nothing_stale(board, sampler, top):
         terminal.wait(lambda screen: "Waiting for the sampler" in screen and "Load -" in screen
                       and not process_names(screen))
         board.start_sampler()
-        terminal.wait(lambda screen: LOAD.search(screen) and process_names(screen) and "Waiting" not in screen)
+        terminal.wait(lambda screen: LOAD.search(screen) and process_names(screen) and "Waiting"
+                      not in screen)
 
 
 @pytest.mark.parametrize("board", ["rk3568+sdm845"], indirect=True)
