@@ -124,8 +124,7 @@ static void check_feed(struct checkup *checkup, const struct gpuring_gpu *gpu,
 	else
 		checkup_add(checkup, subject,
 			    *info->note || *caveat || *message ? HEALTH_PARTIAL : HEALTH_OK, detail,
-			    info->intrusive ? "to try it: gpuring stat -c '*' -d 1s"
-					    : "");
+			    info->intrusive ? "to try it: gpuring stat -c '*' -d 1s" : "");
 	checkup->readable += info->field_count && !result;
 	gpuring_reader_close(reader);
 }
