@@ -16,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--kernel", choices=KERNEL_PACKAGES, default="6.12")
     parser.addoption("--gpu", choices=MODELS, default="g52")
     parser.addoption("--all-boards", action="store_true", help="every kernel with every GPU")
+    parser.addoption("--armhf", action="store_true", help="also build and run the armhf package")
 
 
 def pytest_generate_tests(metafunc):

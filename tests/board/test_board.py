@@ -1,12 +1,15 @@
 """The installed package on the real panfrost driver. The first test needs a fresh board."""
 
 import itertools
+import shutil
 
 import pytest
 
-from machine import (MEMBER, OUTSIDER, SOURCE, as_user, json_lines, output_of, select_lines,
-                     wait_until)
+from board import debian_root, dependencies_of
+from machine import (MEMBER, OUTSIDER, SOURCE, as_user, build_package, json_lines, output_of,
+                     select_lines, wait_until)
 
+SOCKET = "/run/gpuring/sampler.sock"
 SWITCH = "/sys/module/panfrost/parameters/unstable_ioctls"
 DEVICE = "/sys/devices/platform/7fff0000.gpu"
 DRIVER = "/sys/bus/platform/drivers/panfrost"
@@ -181,3 +184,24 @@ def test_a_32_bit_reader_attaches(board, files_of_32_bit_hud):
         assert model == board.mali.model.name
         # At most 2^19 active cycles a dump, of 800 MHz.
         assert 0 <= float(percent.rstrip("%")) < 5
+
+
+def test_the_armhf_package_counts_exactly(board, request):
+    if not request.config.option.armhf:
+        pytest.skip("needs --armhf")
+    package = build_package("armhf")
+    system = debian_root("armhf", *dependencies_of(package))
+    libraries = shutil.copytree(system / "usr/lib/arm-linux-gnueabihf", board.share / "armhf",
+                                symlinks=True)
+    output_of("dpkg-deb", "--extract", package, libraries / "package")
+    programs = "/share/armhf/ld-linux-armhf.so.3 --library-path /share/armhf /share/armhf/package"
+
+    board.run("systemctl stop gpuring-sampler.socket")
+    sampler = board.start(f"{programs}/usr/bin/gpuring-sampler", "root")
+    sampler.wait_until(lambda: board.attempt(f"test -S {SOCKET}").returncode == 0, "it listens")
+    export = board.start(f"{programs}/usr/bin/gpuring-exporter --format json {selection(board)}")
+    export.wait_for("sample", 10)
+    export.stop()
+    sampler.stop()
+    assert_exact(board, export.lines("sample"))
+    assert board.run(f"cat {SWITCH}") == "N\n"
