@@ -14,7 +14,7 @@ from harness import SOURCE, json_lines, program
 from machine import output_of
 from recordings import assert_exact, sums
 from traces import Trace, assert_sums
-from tracing import Tracing, source
+from perfetto_tools import Tracing, source
 
 SERVICES = (SOURCE / "android/gpuring.rc").read_text()
 

@@ -8,7 +8,7 @@ import statistics
 
 from harness import Board
 from measure import MS, Window, median
-from tracing import Tracing, source
+from perfetto_tools import Tracing, source
 
 SOURCE = "gpu.counters.panfrost"
 PPS_IDS = range(145)

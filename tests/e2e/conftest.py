@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from harness import Board, run_program
-from tracing import Tracing
+from perfetto_tools import Tracing
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from reading import MS, Reader, causes, integral, measured, total
-from tracing import Tracing, source
+from perfetto_tools import Tracing, source
 
 STREAM, SUBMIT = "sdm845,kernel=7.2", "sdm845"
 BOTH_PATHS = pytest.mark.parametrize("spec", [STREAM, SUBMIT], ids=["stream", "submit"])

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from harness import Board, simctl
-from tracing import source
+from perfetto_tools import source
 
 PYTHON = "/usr/bin/python3"
 

@@ -17,7 +17,7 @@ from harness import json_lines, wait_for
 from reading import MS, Reader, total
 from recordings import start_exporter, sums, whole_lines
 from traces import Trace
-from tracing import Tracing, source
+from perfetto_tools import Tracing, source
 
 LONG = "GPURING_TEST_LONG" in os.environ
 SECONDS, REST_S = (3600, 4) if LONG else (0, 0)

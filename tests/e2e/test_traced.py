@@ -10,7 +10,7 @@ import pytest
 from graphics import software_env
 from harness import BUILD, SOURCE, wait_for
 from traces import assert_sums
-from tracing import INTO_FILE, source
+from perfetto_tools import INTO_FILE, source
 
 # Names in a config for pps-producer, with their ids on a Mali-G52.
 PPS_IDS = {0: "GPU_ACTIVE", 2: "JS0_JOBS", 86: "FRAG_ACTIVE"}

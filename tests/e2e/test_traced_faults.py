@@ -11,7 +11,7 @@ import pytest
 
 from harness import PATIENCE_S, program, wait_for
 from traces import assert_sums
-from tracing import INTO_FILE, Tracing, source
+from perfetto_tools import INTO_FILE, Tracing, source
 
 STRANGER = 54321
 GROUP = 54322
