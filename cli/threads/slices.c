@@ -153,7 +153,10 @@ static bool is_alone(struct tracker *tracker, const struct thread *thread)
 	return true;
 }
 
-/* With no final counts from the kernel, they are the group's totals less all that was charged. */
+/*
+ * The kernel sends final counts only for heirs, and Linux 6.12 not even for them. They are then the
+ * group's totals less all that was charged.
+ */
 static void charge_remainder(struct tracker *tracker, struct thread *thread)
 {
 	const struct cpu *cpu = &tracker->cpus[thread->last_cpu];
@@ -179,7 +182,7 @@ static void settle_exited(struct tracker *tracker, bool last)
 	uint64_t now_ns = cpu_counters_now_ns();
 
 	for (struct thread **place = &tracker->exited, *thread; (thread = *place);) {
-		if (!is_complete(tracker, thread) && (thread->owns_groups || last))
+		if (!is_complete(tracker, thread))
 			charge_remainder(tracker, thread);
 		if (!is_complete(tracker, thread) && !last && tracker->groups_inherit &&
 		    now_ns - thread->last_slice.end_ns < FINAL_COUNTS_WAIT_NS) {
