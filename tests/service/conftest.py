@@ -4,6 +4,7 @@ import container
 from harness import simctl
 from machine import build_package, output_of
 
+DROP_IN_FOLDER = "/etc/systemd/system/gpuring-sampler.service.d"
 MODEL_DROP_IN = """[Service]
 Environment=GPURING_SIM=/share/board LD_PRELOAD={library}
 ReadWritePaths=/share/board
@@ -33,7 +34,7 @@ def add_gpu(machine):
         library = machine.run("dpkg --listfiles gpuring | grep libgpuring-sim").strip()
         (machine.share / "model.conf").write_text(MODEL_DROP_IN.format(library=library))
         machine.run("chmod -R a+rwX /share/board\n"
-                    "install -D -t /etc/systemd/system/gpuring-sampler.service.d /share/model.conf\n"
+                    f"install -D -t {DROP_IN_FOLDER} /share/model.conf\n"
                     "systemctl daemon-reload")
         return machine.share / "board"
 

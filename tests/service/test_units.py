@@ -47,8 +47,8 @@ def test_units_are_valid_and_confined(machine):
 
 def test_only_the_socket_runs_until_a_member_connects(machine, add_gpu):
     add_gpu("rk3568")
-    assert machine.attempt(f"systemctl is-enabled {SAMPLER}.socket {SAMPLER} {EXPORTER} {PROMETHEUS}"
-                           ).stdout.split() == ["enabled", "disabled", "disabled", "disabled"]
+    states = machine.run(f"systemctl is-enabled {SAMPLER}.socket {SAMPLER} {EXPORTER} {PROMETHEUS}")
+    assert states.split() == ["enabled", "disabled", "disabled", "disabled"]
     assert machine.run("stat -c '%a %U %G' /run/gpuring/sampler.sock") == "660 root gpuring\n"
     refusal = machine.attempt(f"{EXPORT} --duration 100ms", OUTSIDER)
     assert refusal.returncode == 1 and "group" in refusal.stderr
