@@ -66,6 +66,10 @@ def test_a_clone_installs_under_any_prefix(tmp_path):
     output_of("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja", "-DBUILD_TESTING=OFF",
               "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_INSTALL_PREFIX={prefix}")
     output_of("cmake", "--build", clone / "build", "--target", "install")
+    settings = prefix / "etc/gpuring/config.json"
+    settings.write_text("{}")
+    output_of("cmake", "--install", clone / "build")
+    assert settings.read_text() == "{}"
     shutil.rmtree(clone)
 
     def run(script):
