@@ -51,12 +51,17 @@ static void notify(const char *state)
 		socket_send(notify_fd, state, strlen(state), NULL);
 }
 
-void service_notify_ready(void)
+void service_connect_manager(void)
 {
 	const char *path = getenv("NOTIFY_SOCKET");
 
-	if (path)
+	if (path && notify_fd < 0)
 		notify_fd = socket_connect(path, SOCK_DGRAM | SOCK_NONBLOCK);
+}
+
+void service_notify_ready(void)
+{
+	service_connect_manager();
 	notify("READY=1");
 }
 

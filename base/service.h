@@ -6,6 +6,9 @@
 /* The listening socket that systemd or init (as `android_name`) handed over, or -ENOENT. */
 int service_inherit_socket(const char *android_name);
 
+/* For a daemon that will be ready only inside a sandbox that forbids new sockets. */
+void service_connect_manager(void);
+
 /* Tells systemd, if it listens, that the daemon is ready. */
 void service_notify_ready(void);
 

@@ -146,8 +146,9 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 	fds->parent = exit_with_parent ? watch_parent() : -1;
 	if (exit_with_parent && fds->parent < 0)
 		return fds->parent;
-	/* Clients can queue from here on, and the sandbox would forbid this new socket. */
-	service_notify_ready();
+	/* The sandbox would forbid these calls. */
+	fds->limit = (int)sysconf(_SC_OPEN_MAX);
+	service_connect_manager();
 #ifdef __ANDROID__
 	log_info("started"); /* liblog likewise connects at its first message */
 #endif
@@ -157,6 +158,7 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 		log_error("cannot give up privileges; as root it needs CAP_SETUID and CAP_SETGID");
 		return error;
 	}
+	service_notify_ready();
 	inventory.history_ns = config->history_ns;
 	if (config->history_ns)
 		inventory_refresh(&inventory);

@@ -11,6 +11,9 @@
 
 /* With history on, a GPU whose driver loads late has to be found with no client to ask. */
 #define LATE_GPU_MS 5000
+/* The sources open files as they go, so clients may not take the last descriptors. */
+#define RESERVED_FDS 32
+#define ACCEPT_RETRY_US 20000
 
 struct server {
 	struct server_fds fds;
@@ -20,19 +23,32 @@ struct server {
 	struct connection connections[SERVER_MAX_CLIENTS];
 };
 
+static void turn_away(int socket, const char *message)
+{
+	refuse(socket, -EUSERS, message);
+	close(socket);
+}
+
 static void accept_client(struct server *server)
 {
 	int socket = accept4(server->fds.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	size_t free_slot = 0;
 
+	/* Short of descriptors or memory, the listener stays readable. */
+	if (socket < 0 && errno != EAGAIN)
+		usleep(ACCEPT_RETRY_US);
 	if (socket < 0)
 		return;
+	if (socket >= server->fds.limit - RESERVED_FDS) {
+		turn_away(socket, "the sampler is out of descriptors; close some clients, or raise "
+				  "its 'ulimit -n'");
+		return;
+	}
 	while (free_slot < server->used && server->connections[free_slot].socket >= 0)
 		free_slot++;
 	if (free_slot == SERVER_MAX_CLIENTS ||
 	    socket_watch(server->epoll_fd, socket, &server->connections[free_slot])) {
-		refuse(socket, -EUSERS, "the sampler has its limit of 512 clients; close some");
-		close(socket);
+		turn_away(socket, "the sampler has its limit of 512 clients; close some");
 		return;
 	}
 	server->connections[free_slot] = (struct connection){ .socket = socket };

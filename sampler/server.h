@@ -12,6 +12,7 @@ struct server_fds {
 	int parent; /* a pidfd */
 	int keeper;
 	int watchdog;
+	int limit; /* no descriptor can have this number or a higher one */
 };
 
 /* Returns 0 when asked to stop, with every client gone. */
