@@ -114,6 +114,11 @@ bool session_is_attached(const struct session *session, const struct stream *str
 	return !session->inputs[stream->position].away;
 }
 
+bool session_is_outdated(const struct session *session, const char *socket)
+{
+	return streams_are_outdated(&session->streams, socket);
+}
+
 static void note_presence(struct session *session, struct input *input, bool away)
 {
 	if (away == input->away)

@@ -41,6 +41,9 @@ int session_pump(struct session *session);
 /* Whether the sampler served the stream when it was last read. */
 bool session_is_attached(const struct session *session, const struct stream *stream);
 
+/* Asks the sampler whether it has gained a GPU or fields since the session began. */
+bool session_is_outdated(const struct session *session, const char *socket);
+
 /* Takes a last sample now, and moves everything that is left. */
 int session_finish(struct session *session);
 

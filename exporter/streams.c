@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define NOTES_BYTES 900
+#define GLANCE_TIMEOUT_MS 500
 
 /* The job of one call to streams_open(). */
 struct request {
@@ -208,7 +209,7 @@ static void announce(const struct request *request, const struct streams *stream
 				 selection_feed_name(at.feed), info->note);
 		else if (info->intrusive && expected)
 			log_info("GPU %u: leaving out its %s, as reading them disturbs it; "
-"ask for them with --counters '*'",
+				 "ask for them with --counters '*'",
 				 at.gpu->index, selection_feed_name(at.feed));
 		else if (!info->field_count && expected)
 			log_info("GPU %u: no %s feed: %s", at.gpu->index,
@@ -266,6 +267,27 @@ int streams_open(struct streams *streams, const struct session_options *options)
 		announce(&request, streams);
 	selection_clear(&request.selection);
 	return error;
+}
+
+static size_t count_fields(const struct gpuring_list *list)
+{
+	const struct gpuring_gpu *gpu;
+	size_t count = 0;
+
+	for (size_t i = 0; (gpu = gpuring_list_get_gpu(list, i)); i++)
+		for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++)
+			count += gpuring_gpu_get_feed(gpu, feed)->field_count;
+	return count;
+}
+
+bool streams_are_outdated(const struct streams *streams, const char *socket)
+{
+	struct gpuring_list *list;
+	bool outdated = gpuring_list_open(socket, GLANCE_TIMEOUT_MS, &list) > 0 &&
+			count_fields(list) > count_fields(streams->list);
+
+	gpuring_list_close(list);
+	return outdated;
 }
 
 void streams_close(struct streams *streams)

@@ -15,3 +15,6 @@ struct streams {
 /* As session_open(). Close the streams after a failure too. */
 int streams_open(struct streams *streams, const struct session_options *options);
 void streams_close(struct streams *streams);
+
+/* As session_is_outdated(). */
+bool streams_are_outdated(const struct streams *streams, const char *socket);

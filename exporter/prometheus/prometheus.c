@@ -14,6 +14,7 @@
 #define DEFAULT_PERIOD_NS (5 * NS_PER_S)
 #define SHORTEST_PERIOD_NS (100 * NS_PER_MS)
 #define RETRY_NS NS_PER_S
+#define PERIODS_PER_SEARCH 12
 
 struct publisher {
 	struct session_options options;
@@ -21,6 +22,7 @@ struct publisher {
 	struct tally tally;
 	struct textfile file;
 	uint64_t rewrite_ns;
+	uint64_t search_ns;
 	bool up;
 };
 
@@ -33,8 +35,28 @@ static int attach(struct publisher *publisher)
 	return error == -EAGAIN ? 0 : error;
 }
 
+static void detach(struct publisher *publisher)
+{
+	tally_ops.close(&publisher->tally.output);
+	session_close(publisher->session);
+	publisher->tally = (struct tally){ .output.ops = &tally_ops };
+	publisher->session = NULL;
+}
+
+/* At boot, one GPU's driver may load long after another's. */
+static void search_for_gpus(struct publisher *publisher)
+{
+	if (!publisher->session || !publisher->up || boottime_ns() < publisher->search_ns)
+		return;
+	publisher->search_ns = boottime_ns() + PERIODS_PER_SEARCH * publisher->options.period_ns;
+	if (session_is_outdated(publisher->session, publisher->options.socket))
+		detach(publisher);
+}
+
 static int update(struct publisher *publisher)
 {
+	search_for_gpus(publisher);
+
 	int error = publisher->session ? session_pump(publisher->session) : attach(publisher);
 	bool up = tally_is_up(&publisher->tally, publisher->session);
 	struct page page = { 0 };
@@ -91,8 +113,7 @@ int prometheus_run(const struct job *job)
 			      job_text_or(job->config.output, PROMETHEUS_DEFAULT_PATH), job->force);
 	while (!error && !(error = update(&publisher)) && wait_for_change(&publisher, &loop))
 		continue;
-	tally_ops.close(&publisher.tally.output);
-	session_close(publisher.session);
+	detach(&publisher);
 	textfile_close(&publisher.file);
 	loop_close(&loop);
 	return error;

@@ -1,0 +1,85 @@
+"""The sampler short of descriptors or rights, and GPUs that come after their readers."""
+
+import os
+import resource
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import program, run_program, wait_for
+from reading import MS, Reader, causes
+from test_sampler import connect, refusal
+
+NOBODY = 65534
+
+
+def cpu_seconds(process):
+    return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def test_clients_leave_the_sources_their_descriptors(board):
+    board.start_sampler(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
+    reader = Reader(board, MS, "GPU_ACTIVE")
+    clients = [connect(board) for _ in range(128)]
+    assert "ulimit" in refusal(clients[-1])
+    board.set(bound=False)
+    reader.wait_gap("unplugged")
+    board.set(bound=True)
+    reader.wait_measured()
+    assert causes(reader.finish()) == {"unplugged"}
+
+
+def test_with_no_descriptor_at_all_it_waits_without_spinning(board, need):
+    def set_limit(count):
+        owner = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY}
+        assert run_program(need("prlimit"), "--pid", sampler.pid, f"--nofile={count}:",
+                           **owner).returncode == 0
+
+    sampler = board.start_sampler()
+    assert board.run("gpuring", "list").returncode == 0
+    set_limit(1)
+    with connect(board):
+        before = cpu_seconds(sampler)
+        time.sleep(0.5)
+        assert cpu_seconds(sampler) - before < 0.02
+    set_limit(1024)
+    assert board.run("gpuring", "list").returncode == 0
+
+
+@pytest.fixture
+def manager(board):
+    """Where the board's programs announce that they are ready."""
+    board.env["NOTIFY_SOCKET"] = str(board.folder / "notify.sock")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.bind(board.env["NOTIFY_SOCKET"])
+        yield listener
+
+
+def test_it_is_ready_only_inside_its_sandbox(board, manager):
+    sampler = board.start_sampler()
+    manager.settimeout(30)
+    assert manager.recv(64) == b"READY=1"
+    assert "Seccomp:\t2" in Path(f"/proc/{sampler.pid}/status").read_text()
+
+
+@pytest.mark.skipif(os.geteuid(), reason="needs root")
+def test_it_is_never_ready_if_it_cannot_give_up_root(board, manager, need):
+    result = board.run(need("setpriv"), "--bounding-set=-setuid", program("gpuring-sampler"),
+                       "--state-dir", board.state_dir)
+    assert result.returncode == 1 and "cannot give up privileges" in result.stderr
+    with pytest.raises(BlockingIOError):
+        manager.recv(64, socket.MSG_DONTWAIT)
+
+
+def test_prometheus_takes_up_a_gpu_that_comes_later(make_board):
+    board = make_board("rk3568+sdm845")
+    board.set(gpu=1, bound=False)
+    board.start_sampler()
+    page = board.folder / "gpuring.prom"
+    board.start("gpuring-exporter", "--format", "prometheus", "--output", page, "--period", "100ms")
+    wait_for(lambda: page.exists() and 'clock_hertz{gpu="0"}' in page.read_text())
+    board.set(gpu=1, bound=True)
+    wait_for(lambda: all(f'clock_hertz{{gpu="{gpu}"}}' in page.read_text() for gpu in (0, 1)),
+             "the second GPU", timeout=10)
