@@ -162,7 +162,10 @@ const struct gpuring_field *gpuring_gpu_find_field(const struct gpuring_gpu *gpu
 int gpuring_reader_open(const struct gpuring_gpu *gpu, enum gpuring_feed feed,
 			struct gpuring_reader **reader);
 
-/** Withdraw the reader's demand and free it. Accepts NULL. */
+/**
+ * Withdraw the reader's demand and free it. Accepts NULL. In a forked child it frees only the
+ * child's copy; do nothing else with that copy while the parent has the reader.
+ */
 void gpuring_reader_close(struct gpuring_reader *reader);
 
 /**
@@ -179,8 +182,8 @@ const struct gpuring_field *gpuring_reader_get_field(const struct gpuring_reader
 						     size_t position);
 
 /**
- * Before starting: read the sampler's history, one sample a second, from `ago_ns` before the start
- * or as far back as it goes. The start is refused with -ENODATA if it keeps none for this feed.
+ * Before starting: read the sampler's history, one sample a second, from at least `ago_ns` before
+ * the start, or as far back as it goes. The start is refused with -ENODATA if it keeps none.
  */
 void gpuring_reader_rewind(struct gpuring_reader *reader, uint64_t ago_ns);
 

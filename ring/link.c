@@ -56,9 +56,17 @@ int link_open(struct link *link)
 	return socket_watch(link->poll_fd, link->retry_timer, NULL);
 }
 
+/* Closing is not enough if a forked child still has the socket. */
+static void hang_up(struct link *link)
+{
+	if (link->socket >= 0 && link->owner == getpid())
+		shutdown(link->socket, SHUT_RDWR);
+	file_close(&link->socket);
+}
+
 void link_close(struct link *link)
 {
-	file_close(&link->socket);
+	hang_up(link);
 	file_close(&link->retry_timer);
 	file_close(&link->poll_fd);
 }
@@ -66,6 +74,7 @@ void link_close(struct link *link)
 int link_connect(struct link *link, const char *path, const struct request *request)
 {
 	link->socket = request_connect(path, request);
+	link->owner = getpid();
 
 	int error =
 		link->socket < 0 ? link->socket : socket_watch(link->poll_fd, link->socket, NULL);
@@ -78,10 +87,9 @@ void link_drop(struct link *link)
 {
 	struct itimerspec once = { .it_value = timespec_from_ns(link->retry_ns) };
 
-	/* Closing is not enough if a forked child still has the socket. */
 	if (link->socket >= 0)
 		epoll_ctl(link->poll_fd, EPOLL_CTL_DEL, link->socket, NULL);
-	file_close(&link->socket);
+	hang_up(link);
 	timerfd_settime(link->retry_timer, 0, &once, NULL);
 	link->retry_ns = MIN(2 * link->retry_ns, LONGEST_RETRY_NS);
 }

@@ -5,6 +5,7 @@
 #include "ring/protocol.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Connects and sends a request. Returns the socket. */
 int request_connect(const char *path, const struct request *request);
@@ -15,6 +16,7 @@ int reply_receive(int socket, struct reply *reply, struct socket_fds *fds);
 struct link {
 	int poll_fd; /* watches the next two, so that the caller's descriptor never changes */
 	int socket;  /* -1 while the sampler is away */
+	pid_t owner; /* the process that connected it */
 	int retry_timer;
 	uint64_t retry_ns;
 };

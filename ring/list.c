@@ -43,8 +43,11 @@ static int load_feed(struct listed_feed *listed, enum gpuring_feed feed, int fd)
 static int add_gpu(struct gpuring_list *list, const struct reply *reply,
 		   const struct socket_fds *rings)
 {
-	if (reply->type != REPLY_GPU || rings->count != GPURING_FEED_COUNT)
+	if (reply->type != REPLY_GPU)
 		return -EPROTO;
+	/* The kernel drops the descriptors that do not fit. */
+	if (rings->count < GPURING_FEED_COUNT)
+		return -EMFILE;
 
 	struct listed_gpu **gpus = array_grow(list->gpus, list->gpu_count, sizeof(void *));
 	if (!gpus)

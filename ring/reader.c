@@ -29,9 +29,9 @@ struct gpuring_reader {
 	enum reader_state state;
 	int refusal;
 	unsigned syncs_awaited;
-	bool drained;	       /* no ring of a sampler that has gone is left to read */
-	uint64_t position_ns;  /* the end of the last interval handed out */
-	uint64_t break_end_ns; /* if later, the time between is a gap yet to hand out */
+	bool drained;	      /* no ring of a sampler that has gone is left to read */
+	uint64_t position_ns; /* the end of the last interval handed out */
+	uint64_t synced_ns;   /* if the sampler is away, the time up to here is a gap */
 	uint64_t asked_period_ns;
 	uint64_t wake_ns;
 	uint64_t rewind_ns;
@@ -105,10 +105,18 @@ static void go_away(struct gpuring_reader *reader, int refusal, const char *mess
 	}
 	reader->state = READER_AWAY;
 	reader->syncs_awaited = 0;
-	/* After a restart the GPU may be late, or slots still taken: that is only a longer break.
-	 */
+	/* After a restart the GPU may be late, or slots still taken: only a longer break. */
 	reader->refusal = reader->position_ns ? -ENOTCONN : refusal;
 	text_copy(reader->message, sizeof(reader->message), message);
+}
+
+static const char *explain(int error, const char *otherwise)
+{
+	if (error == -EPROTO)
+		return "the sampler speaks another protocol version; restart it";
+	if (error == -EMFILE)
+		return "this program has no free descriptor; raise its limit with 'ulimit -n'";
+	return otherwise;
 }
 
 static void attach(struct gpuring_reader *reader)
@@ -128,8 +136,12 @@ static void attach(struct gpuring_reader *reader)
 	for (size_t i = 0; i < projection->countable_count; i++)
 		text_copy(request.countables[i], PROTOCOL_NAME_BYTES,
 			  projection->countables[i].name);
-	if (link_connect(&reader->link, listed_gpu_of(projection->gpu)->socket_path, &request))
-		go_away(reader, -ENOTCONN, "the sampler is not running");
+
+	int error =
+		link_connect(&reader->link, listed_gpu_of(projection->gpu)->socket_path, &request);
+	if (error)
+		go_away(reader, error == -EMFILE ? error : -ENOTCONN,
+			explain(error, "the sampler is not running"));
 	else
 		reader->state = READER_ATTACHING;
 }
@@ -168,15 +180,15 @@ static int adopt_ring(struct gpuring_reader *reader, const struct reply_position
 	else if (!rows_begin(&reader->rows, cursor, position->slot))
 		error = -ENOTCONN;
 	cursor->batch_end = cursor->unread;
-	if (error)
-		return error;
+	/* A stream's latest record may lie in a break that was handed out already: ask again. */
+	if (error || cursor->base.head[RECORD_TS_NS] < reader->position_ns)
+		return -ENOTCONN;
 
 	cursor->period_ns = position->period_ns;
 	cursor->deadline_ns = position->deadline_ns;
 	cursor->stopping = false;
-	reader->break_end_ns = cursor->base.head[RECORD_TS_NS];
 	if (!reader->position_ns)
-		reader->position_ns = reader->break_end_ns;
+		reader->position_ns = cursor->base.head[RECORD_TS_NS];
 	reader->state = READER_ATTACHED;
 	reader->refusal = 0;
 	link_reset_retries(&reader->link);
@@ -187,8 +199,8 @@ static int take_reply(struct gpuring_reader *reader, const struct reply *reply,
 		      const struct socket_fds *fds)
 {
 	text_copy(reader->message, sizeof(reader->message), reply->message);
-	if (reply->type == REPLY_ATTACHED && reader->state == READER_ATTACHING && fds->count == 1)
-		return adopt_ring(reader, &reply->position, fds->fds[0]);
+	if (reply->type == REPLY_ATTACHED && reader->state == READER_ATTACHING)
+		return fds->count ? adopt_ring(reader, &reply->position, fds->fds[0]) : -EMFILE;
 	if (reply->type != REPLY_SYNCED || !reader->syncs_awaited)
 		return reply->type == REPLY_REFUSED && reply->error < 0 ? reply->error : -EPROTO;
 
@@ -216,10 +228,8 @@ static void receive_replies(struct gpuring_reader *reader)
 		return;
 
 	link_drop(&reader->link);
-	if (error == -EPROTO)
-		go_away(reader, error, "the sampler speaks another protocol version; restart it");
-	else
-		go_away(reader, error, reply.message[0] ? reply.message : "the sampler went away");
+	go_away(reader, error,
+		explain(error, reply.message[0] ? reply.message : "the sampler went away"));
 }
 
 /* Returns 0, or why the reader is not attached. */
@@ -244,12 +254,11 @@ int gpuring_reader_sync(struct gpuring_reader *reader)
 	const struct request request = { .version = PROTOCOL_VERSION, .type = REQUEST_SYNC };
 	int error = service(reader);
 
-	if (error) {
-		/* The break so far, so that a run that ends now accounts for all its time. */
-		if (reader->position_ns && reader->state == READER_AWAY)
-			reader->break_end_ns = boottime_ns();
+	/* So that a run that ends now accounts for all its time, even with no answer. */
+	if (reader->position_ns)
+		reader->synced_ns = boottime_ns();
+	if (error)
 		return error;
-	}
 	error = socket_send(reader->link.socket, &request, sizeof(request), NULL);
 	reader->syncs_awaited += !error;
 	return error == -EPIPE ? -ENOTCONN : error;
@@ -302,10 +311,9 @@ int gpuring_reader_read(struct gpuring_reader *reader)
 	return error;
 }
 
-static const struct gpuring_sample *take_break(struct gpuring_reader *reader)
+static const struct gpuring_sample *take_break(struct gpuring_reader *reader, uint64_t end_ns)
 {
 	struct cursor *cursor = &reader->cursor;
-	uint64_t end_ns = reader->break_end_ns;
 
 	if (end_ns <= reader->position_ns)
 		return NULL;
@@ -337,13 +345,14 @@ static inline const struct gpuring_sample *
 advance(struct gpuring_reader *reader,
 	const struct gpuring_sample *(*from_ring)(struct gpuring_reader *))
 {
-	const struct gpuring_sample *sample = reader->drained ? take_break(reader) : NULL;
+	const struct gpuring_sample *sample =
+		take_break(reader, reader->cursor.base.head[RECORD_TS_NS]);
 
 	if (!sample && (reader->state == READER_ATTACHED || !reader->drained))
 		sample = from_ring(reader);
-	if (!sample && !reader->drained) {
+	if (!sample && reader->state != READER_ATTACHED) {
 		reader->drained = true;
-		sample = take_break(reader);
+		sample = take_break(reader, reader->synced_ns);
 	}
 	if (sample)
 		reader->position_ns = sample->ts_ns;

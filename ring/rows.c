@@ -115,21 +115,23 @@ bool rows_begin(struct rows *rows, struct cursor *cursor, uint32_t slot)
 /* Reads up to the end of a whole tick that closes an interval. */
 static bool read_interval(struct rows *rows, struct cursor *cursor)
 {
-	while (cursor->unread != cursor->batch_end) {
-		uint32_t slot = cursor_first_slot(cursor);
+	/* A tick read in an earlier batch becomes due if the sampler leaves it as its last. */
+	while (!rows->tick_is_whole || !cursor_is_due(cursor, cursor->unread - 1)) {
+		if (cursor->unread == cursor->batch_end)
+			return false;
 
+		uint32_t slot = cursor_first_slot(cursor);
 		if (slot != cursor->unread)
 			rows->torn_tick = rows->lapped = true;
-		if (take_row(rows, cursor, slot) != ROW_END_MARK)
-			continue;
-
-		bool whole = !rows->torn_tick;
-		rows->torn_tick = false;
-		rows->tick++;
-		if (whole && cursor_is_due(cursor, slot))
-			return true;
+		rows->tick_is_whole = false;
+		if (take_row(rows, cursor, slot) == ROW_END_MARK) {
+			rows->tick_is_whole = !rows->torn_tick;
+			rows->torn_tick = false;
+			rows->tick++;
+		}
 	}
-	return false;
+	rows->tick_is_whole = false;
+	return true;
 }
 
 static const struct gpuring_sample *hand_out(struct rows *rows, struct cursor *cursor)
@@ -139,7 +141,7 @@ static const struct gpuring_sample *hand_out(struct rows *rows, struct cursor *c
 	size_t column_count = cursor->projection.column_count;
 
 	/* Its last row was among those overwritten. */
-	if (row->tick + 1 != rows->tick && !sample->unmeasured_ns)
+	if (row->tick + 1 != rows->tick)
 		row->owner.gone = true;
 	rows->owner = (struct gpuring_owner){ .id = row->owner.id,
 					      .pid = row->owner.pid,

@@ -10,7 +10,8 @@ struct rows {
 	size_t count;
 	size_t cursor; /* where to look first, and which row to hand out next */
 	bool handing_out;
-	bool torn_tick; /* the writer lapped us in the middle of this tick */
+	bool tick_is_whole; /* the last slot read ended a whole tick, but no interval yet */
+	bool torn_tick;	    /* the writer lapped us in the middle of this tick */
 	bool lapped;
 	uint64_t tick;
 	struct gpuring_owner owner;

@@ -75,19 +75,19 @@ uint32_t writer_find_tick(const struct writer *writer, uint64_t since_ns, uint64
 	const struct ring *ring = &writer->ring;
 	uint32_t kept = ring->slot_count - ring->slot_count / 8;
 	uint32_t start = writer->tick_start;
+	const uint64_t *end_mark = slots_at(ring, writer->tick_end - 1);
 
-	*due_ns = slots_at(ring, writer->tick_end - 1)[RECORD_DUE_NS];
-	while (writer->tick_end - start < writer->sequence) {
-		const uint64_t *end_mark = slots_at(ring, start - 1);
+	while (end_mark[RECORD_TS_NS] > since_ns && writer->tick_end - start < writer->sequence) {
 		uint32_t earlier = start - 1;
 
 		while (has_owners(writer) && writer->tick_end - earlier < kept &&
 		       slots_at(ring, earlier - 1)[RECORD_HEAD_WORDS])
 			earlier--;
-		if (end_mark[RECORD_TS_NS] < since_ns || writer->tick_end - earlier >= kept)
+		if (writer->tick_end - earlier >= kept)
 			break;
+		end_mark = slots_at(ring, start - 1);
 		start = earlier;
-		*due_ns = end_mark[RECORD_DUE_NS];
 	}
+	*due_ns = end_mark[RECORD_DUE_NS];
 	return start;
 }

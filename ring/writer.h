@@ -31,5 +31,5 @@ void writer_close(struct writer *writer);
 void writer_append(struct writer *writer, const uint64_t head[RECORD_HEAD_WORDS],
 		   const struct record_owner *owner, const uint64_t *columns);
 
-/* The first slot of the oldest tick since `since_ns` that is safely kept, else of the latest. */
+/* The first slot of the latest tick up to `since_ns`, else of the oldest that is safely kept. */
 uint32_t writer_find_tick(const struct writer *writer, uint64_t since_ns, uint64_t *due_ns);
