@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "ring/slots.h"
 
 #define LIVE_BUDGET_BYTES (512U << 10)
 /* A slow feed needs no more slots than this long takes. */
@@ -20,6 +21,21 @@ static void append(const struct feeds *feeds, struct feed *feed, const struct re
 	writer_append(&feed->live, feed->head, owner, columns);
 	if (feed->history.ring.header && (feeds->for_history || (owner && owner->gone)))
 		writer_append(&feed->history, feed->head, owner, columns);
+}
+
+/* A gap may become a reader's baseline, so it too needs every owner's totals. */
+static void repeat_rows(const struct feeds *feeds, struct feed *feed)
+{
+	const struct writer *live = &feed->live;
+
+	for (uint32_t slot = live->tick_start; slot + 1 != live->tick_end; slot++) {
+		const uint64_t *record = slots_at(&live->ring, slot);
+		struct record_owner owner;
+
+		memcpy(&owner, record + RECORD_HEAD_WORDS, sizeof(owner));
+		if (!owner.gone)
+			append(feeds, feed, &owner, record + live->first_column);
+	}
 }
 
 static void publish_record(struct source *source, uint64_t ts_ns, enum gpuring_cause cause)
@@ -45,6 +61,8 @@ static void publish_record(struct source *source, uint64_t ts_ns, enum gpuring_c
 		/* An interval of no length would have no rates, and its counts would be lost. */
 		uint64_t elapsed_ns = ts_ns > head[RECORD_TS_NS] ? ts_ns - head[RECORD_TS_NS] : 1;
 		if (cause || !feed->flowing) {
+			if (feed->flowing)
+				repeat_rows(feeds, feed);
 			head[RECORD_UNMEASURED_NS] += elapsed_ns;
 			head[RECORD_CAUSE] = cause ? cause : GPURING_CAUSE_OFF;
 		}
