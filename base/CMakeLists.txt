@@ -1,1 +1,2 @@
-add_library(gpuring_base STATIC array.c duration.c file.c log.c service.c socket.c text.c usage.c)
+add_library(gpuring_base STATIC
+	array.c duration.c file.c folder.c log.c service.c socket.c text.c usage.c)

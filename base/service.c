@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,19 +87,26 @@ void service_feed_watchdog(int timer_fd)
 		notify("WATCHDOG=1");
 }
 
-int service_open_signals(void)
+sigset_t service_stop_signals(void)
 {
 	struct sigaction on_hang_up;
 	sigset_t stops;
 
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 	sigemptyset(&stops);
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	/* Once blocked, it would arrive even under nohup. */
 	if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
 		sigaddset(&stops, SIGHUP);
+	return stops;
+}
+
+int service_open_signals(void)
+{
+	sigset_t stops = service_stop_signals();
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	sigprocmask(SIG_BLOCK, &stops, NULL);
 
 	int fd = signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -1,6 +1,7 @@
 /* What a daemon owes systemd and Android's init. */
 #pragma once
 
+#include <signal.h>
 #include <stdint.h>
 
 /* The listening socket that systemd or init (as `android_name`) handed over, or -ENOENT. */
@@ -16,7 +17,10 @@ void service_notify_ready(void);
 int service_open_watchdog(void);
 void service_feed_watchdog(int timer_fd);
 
-/* Blocks SIGINT, SIGTERM and SIGHUP, ignores SIGPIPE and SIGXFSZ, and returns a signalfd. */
+/* SIGINT, SIGTERM and, except under nohup, SIGHUP. */
+sigset_t service_stop_signals(void);
+
+/* Blocks those, ignores SIGPIPE and SIGXFSZ, and returns a signalfd. */
 int service_open_signals(void);
 
 /* Keeps only the capabilities in the mask `keep`, for good. Call it before starting threads. */

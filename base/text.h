@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define TEXT_REPLACEMENT 0xfffd
+#define TEXT_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Decodes one character and steps over it. A byte that is not UTF-8 gives TEXT_REPLACEMENT. */
 uint32_t text_next(const char **text);

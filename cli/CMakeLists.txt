@@ -1,6 +1,6 @@
 # All but main(), so that tests and fuzzers can link it.
 add_library(gpuring_cli STATIC
-	child.c connection.c doctor.c document.c identity.c list.c operands.c paths.c
+	child.c connection.c doctor.c document.c identity.c list.c paths.c
 	private_sampler.c progress.c quantity.c record.c run.c run_options.c scratch.c signals.c
 	stat.c style.c
 	doctor/checkup.c doctor/gpus.c doctor/system.c

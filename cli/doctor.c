@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "cli/doctor/checkup.h"
-#include "cli/operands.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -107,7 +106,7 @@ int doctor_main(int argc, char **argv)
 		else if (!connection_take_flag(&options, flag))
 			return EXIT_USAGE;
 	}
-	if (!operands_are_absent(argv))
+	if (!usage_has_no_operand(argv, "gpuring doctor"))
 		return EXIT_USAGE;
 	return doctor(&checkup, &options, bundle);
 }

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "cli/identity.h"
-#include "cli/operands.h"
 #include "cli/style.h"
 #include "exporter/json/names.h"
 #include "exporter/selection.h"
@@ -231,31 +230,29 @@ static int show_list(struct listing *listing, const struct gpuring_list *list)
 		style_print(stdout, STYLE_DIM, " * in the default selection%s\n",
 			    listing->any_unconfirmed ? "   (?) no vendor source confirms it" : "");
 	}
+	fflush(stdout);
 	if (!listing->count)
 		log_error(listing->narrowed ? "nothing matches; 'gpuring list' shows every name"
 					    : "nothing can be measured; 'gpuring doctor' says why");
 	return listing->count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int list(struct listing *listing, const struct connection_options *options, char **globs)
+static int list(struct listing *listing, const struct connection_options *options)
 {
 	struct connection connection = { 0 };
-	int error = *globs ? 0 : selection_add_globs(&listing->selection, "*");
 
-	listing->narrowed = *globs;
-	while (!error && *globs)
-		error = selection_add_globs(&listing->selection, *globs++);
+	listing->narrowed = listing->selection.pattern_count;
+	if (!listing->narrowed && selection_add_globs(&listing->selection, "*"))
+		return EXIT_FAILURE;
 
-	int status = error ? EXIT_FAILURE : connection_open(&connection, options);
+	int status = connection_open(&connection, options);
 	if (!status)
 		status = show_list(listing, connection.list);
-	fflush(stdout);
 	connection_close(&connection);
-	selection_clear(&listing->selection);
 	return status;
 }
 
-int list_main(int argc, char **argv)
+static int take_flags_and_list(struct listing *listing, int argc, char **argv)
 {
 	static const struct option flags[] = { { "formulas", no_argument, NULL, FLAG_FORMULAS },
 					       { "countables", no_argument, NULL, FLAG_COUNTABLES },
@@ -264,12 +261,9 @@ int list_main(int argc, char **argv)
 					       CONNECTION_FLAGS,
 					       { 0 } };
 	struct connection_options options = { 0 };
-	struct listing listing = { 0 };
 	int flag;
 
-	if (!operands_move_last(argc, argv, flags))
-		return EXIT_USAGE;
-	while ((flag = usage_next_flag(argc, argv, "h", flags, "gpuring list")) >= 0) {
+	while ((flag = usage_next_flag(argc, argv, "-h", flags, "gpuring list")) >= 0) {
 		if (flag == 'h')
 			return connection_print_help(help,
 						     "      --boards          list the boards and "
@@ -281,13 +275,26 @@ int list_main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 		if (flag == FLAG_FORMULAS)
-			listing.formulas = true;
+			listing->formulas = true;
 		else if (flag == FLAG_COUNTABLES)
-			listing.countables = true;
+			listing->countables = true;
 		else if (flag == FLAG_JSON)
-			listing.document.out = stdout;
-		else if (!connection_take_flag(&options, flag))
+			listing->document.out = stdout;
+		else if (flag == USAGE_OPERAND ? selection_add_globs(&listing->selection, optarg)
+					       : !connection_take_flag(&options, flag))
 			return EXIT_USAGE;
 	}
-	return list(&listing, &options, argv + optind);
+	while (optind < argc)
+		if (selection_add_globs(&listing->selection, argv[optind++]))
+			return EXIT_USAGE;
+	return list(listing, &options);
+}
+
+int list_main(int argc, char **argv)
+{
+	struct listing listing = { 0 };
+	int status = take_flags_and_list(&listing, argc, argv);
+
+	selection_clear(&listing.selection);
+	return status;
 }

@@ -2,7 +2,6 @@
 #include "base/usage.h"
 #include "cli/commands.h"
 #include "cli/gate.h"
-#include "cli/operands.h"
 #include "cli/recording/recording.h"
 #include "cli/summary/print.h"
 
@@ -32,7 +31,7 @@ enum {
 };
 
 struct report {
-	char **paths;
+	char *paths[MAX_FILES];
 	size_t file_count;
 	struct summary *summaries[MAX_FILES];
 	struct gate gates[MAX_GATES];
@@ -142,6 +141,14 @@ static bool add_gate(struct report *report, const char *text)
 	return false;
 }
 
+/* Counts the ones too many as well. */
+static void add_path(struct report *report, char *path)
+{
+	if (report->file_count < MAX_FILES)
+		report->paths[report->file_count] = path;
+	report->file_count++;
+}
+
 int report_main(int argc, char **argv)
 {
 	static const struct option flags[] = { { "fail-if", required_argument, NULL, FLAG_FAIL_IF },
@@ -151,19 +158,19 @@ int report_main(int argc, char **argv)
 	struct report report = { 0 };
 	int flag;
 
-	if (!operands_move_last(argc, argv, flags))
-		return EXIT_USAGE;
-	while ((flag = usage_next_flag(argc, argv, "h", flags, "gpuring report")) >= 0) {
+	while ((flag = usage_next_flag(argc, argv, "-h", flags, "gpuring report")) >= 0) {
 		if (flag == 'h') {
 			fputs(help, stdout);
 			return EXIT_SUCCESS;
 		}
-		if (flag == FLAG_JSON)
+		if (flag == USAGE_OPERAND)
+			add_path(&report, optarg);
+		else if (flag == FLAG_JSON)
 			report.document.out = stdout;
 		else if (flag != FLAG_FAIL_IF || !add_gate(&report, optarg))
 			return EXIT_USAGE;
 	}
-	report.paths = argv + optind;
-	report.file_count = (size_t)(argc - optind);
+	while (optind < argc)
+		add_path(&report, argv[optind++]);
 	return check_operands(&report) ? make_report(&report) : EXIT_USAGE;
 }

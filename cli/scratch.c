@@ -1,10 +1,10 @@
 #include "cli/scratch.h"
 
+#include "base/folder.h"
 #include "base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,16 +20,6 @@
 #endif
 
 #define LONGEST_TMPDIR 72 /* leaves a socket's address room for the rest */
-#define SWEEP_DESCRIPTORS 16
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	(void)status;
-	(void)type;
-	(void)walk;
-	remove(path);
-	return 0;
-}
 
 static _Noreturn void run_janitor(const char *folder, const int lifeline[2])
 {
@@ -43,7 +33,7 @@ static _Noreturn void run_janitor(const char *folder, const int lifeline[2])
 	close(lifeline[1]);
 	while (read(lifeline[0], &nothing, 1) < 0 && errno == EINTR)
 		;
-	nftw(folder, remove_entry, SWEEP_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	folder_remove(folder);
 	_exit(EXIT_SUCCESS);
 }
 

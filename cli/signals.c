@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "base/service.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -24,18 +25,11 @@ static sigset_t callers_mask;
 
 int signals_open(void)
 {
-	struct sigaction hangup;
-	sigset_t watched;
+	sigset_t watched = service_stop_signals();
 
 	for (size_t i = 0; i < ARRAY_SIZE(dispositions); i++)
 		dispositions[i].callers = signal(dispositions[i].signal, dispositions[i].ours);
-	sigemptyset(&watched);
-	sigaddset(&watched, SIGINT);
-	sigaddset(&watched, SIGTERM);
 	sigaddset(&watched, SIGCHLD);
-	/* A blocked signal is queued even if ignored, which would defeat nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&watched, SIGHUP);
 	sigprocmask(SIG_BLOCK, &watched, &callers_mask);
 
 	int fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -5,7 +5,6 @@
 #include "base/usage.h"
 #include "cli/commands.h"
 #include "cli/connection.h"
-#include "cli/operands.h"
 #include "cli/signals.h"
 #include "cli/style.h"
 #include "cli/top/view.h"
@@ -144,7 +143,7 @@ int top_main(int argc, char **argv)
 				     : !connection_take_flag(&options, flag))
 			return EXIT_USAGE;
 	}
-	if (!operands_are_absent(argv))
+	if (!usage_has_no_operand(argv, "gpuring top"))
 		return EXIT_USAGE;
 	if (!isatty(STDIN_FILENO) || !style_is_terminal(stdout)) {
 		log_error("top needs a terminal, with TERM set; in a script, use 'gpuring stat "

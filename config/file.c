@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define MAX_FILE_BYTES 65536
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct file {
 	const char *path;
@@ -234,8 +233,8 @@ static int load_stream(struct config *config, const char *path, FILE *stream)
 	if (problem) {
 		log_error("%s: %s", path, problem);
 	} else if (text) {
-		if (text_starts_with(text, BYTE_ORDER_MARK))
-			file.text += strlen(BYTE_ORDER_MARK);
+		if (text_starts_with(text, TEXT_BYTE_ORDER_MARK))
+			file.text += strlen(TEXT_BYTE_ORDER_MARK);
 		error = read_settings(config, &file);
 	}
 	if (file.tokener)

@@ -11,8 +11,7 @@
 #include <string.h>
 
 #define READ_BYTES ((size_t)32 << 10)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define MARK_BYTES (sizeof(BYTE_ORDER_MARK) - 1)
+#define MARK_BYTES (sizeof(TEXT_BYTE_ORDER_MARK) - 1)
 
 /* What people hand over by mistake, by its first bytes. */
 static const struct {
@@ -49,7 +48,7 @@ static bool take_line(struct decoder *decoder, char *text, size_t length, bool e
 
 	decoder->line_number++;
 	if (decoder->line_number == 1 && length >= MARK_BYTES &&
-	    !memcmp(text, BYTE_ORDER_MARK, MARK_BYTES)) {
+	    !memcmp(text, TEXT_BYTE_ORDER_MARK, MARK_BYTES)) {
 		text += MARK_BYTES;
 		length -= MARK_BYTES;
 	}
