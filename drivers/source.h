@@ -71,6 +71,7 @@ struct source_feed {
 	uint32_t spare_columns; /* for countables: SOURCE_MAX_COUNTABLES at most */
 	bool intrusive;
 	bool wanted; /* set by the sampler before configure() */
+	bool lapsed; /* set while it is not wanted, even in a gap; the source may clear it */
 	char note[SOURCE_TEXT_BYTES];
 };
 

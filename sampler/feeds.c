@@ -162,6 +162,7 @@ void feeds_set_wanted(struct feeds *feeds, enum gpuring_feed feed, bool wanted)
 	if (wanted && feed < GPURING_FEED_DEVICE && !feeds->feeds[feed].live.sequence)
 		ring_touch(&feeds->feeds[feed].live.ring);
 	feeds->source.feeds[feed].wanted = wanted;
+	feeds->source.feeds[feed].lapsed |= !wanted;
 	feeds->feeds[feed].flowing &= wanted;
 }
 

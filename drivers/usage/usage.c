@@ -27,7 +27,6 @@ struct usage {
 	bool was_bound;
 	bool holds_switch;
 	bool kernel_counts;
-	bool publishes_rows;
 	struct drm_client clients[DRM_CLIENTS_MAX];
 };
 
@@ -161,7 +160,7 @@ static enum gpuring_cause usage_sample(struct source *source)
 	uint64_t now_ns = boottime_ns();
 	read_sensors(source, now_ns - usage->sampled_ns);
 	usage->sampled_ns = now_ns;
-	if (usage->publishes_rows)
+	if (source->feeds[GPURING_FEED_PROCESSES].wanted)
 		publish_rows(source);
 	ledger_drop_gone(&usage->ledger);
 	source->sink->publish(source, usage->sampled_ns);
@@ -185,8 +184,8 @@ static void hold_switch(struct source *source)
 static enum gpuring_cause usage_configure(struct source *source, uint64_t period_ns, bool restart)
 {
 	struct usage *usage = source->state;
-	bool wants_rows = source->feeds[GPURING_FEED_PROCESSES].wanted;
-	bool rows_begin = wants_rows && !usage->publishes_rows;
+	struct source_feed *rows = &source->feeds[GPURING_FEED_PROCESSES];
+	bool rows_begin = rows->wanted && rows->lapsed;
 
 	(void)period_ns;
 	if (restart) {
@@ -203,7 +202,7 @@ static enum gpuring_cause usage_configure(struct source *source, uint64_t period
 		usage->sampled_ns = boottime_ns();
 	if (rows_begin)
 		ledger_renew_accounts(&usage->ledger);
-	usage->publishes_rows = wants_rows;
+	rows->lapsed = !rows->wanted;
 	return GPURING_CAUSE_NONE;
 }
 
@@ -214,7 +213,6 @@ static void usage_stop(struct source *source)
 	if (usage->holds_switch)
 		source->host->release_switch(source->gpu, SWITCH_PROFILING);
 	usage->holds_switch = false;
-	usage->publishes_rows = false;
 }
 
 const struct source_ops usage_source = {
