@@ -9,6 +9,8 @@
 
 /* Roughly what waking one client costs, with some to spare. */
 #define WAKE_COST_NS (25 * NS_PER_US)
+/* On a board with no time between ticks, the first in the list would else get every turn. */
+#define LONGEST_DELAY_NS (10 * NS_PER_MS)
 
 void demand_notify(struct demand *demand)
 {
@@ -59,6 +61,14 @@ void demand_sync(struct demand *demand, struct subscriber *subscriber)
 	pthread_mutex_lock(&demand->lock);
 	subscriber->syncs_asked++;
 	unlock_and_notify(demand);
+}
+
+bool demand_is_empty(struct demand *demand)
+{
+	pthread_mutex_lock(&demand->lock);
+	bool empty = !demand->subscribers;
+	pthread_mutex_unlock(&demand->lock);
+	return empty;
 }
 
 static void unlink_and_free(struct subscriber **link)
@@ -153,7 +163,8 @@ void demand_serve(struct demand *demand, const struct feeds *feeds, const char *
 		if (answering)
 			demand->answers_owed |= subscriber_answer(each, feeds, message);
 		/* A crowd of readers is spread over several ticks rather than delay one. */
-		if (has_time && each->wake_due_ns <= schedule->due_ns) {
+		if (each->wake_due_ns <= schedule->due_ns &&
+		    (has_time || schedule->due_ns - each->wake_due_ns > LONGEST_DELAY_NS)) {
 			subscriber_wake(each, feeds);
 			has_time = boottime_ns() + WAKE_COST_NS < schedule->next_ns;
 		}

@@ -33,6 +33,7 @@ struct subscriber *demand_join(struct demand *demand, int socket, const struct r
 void demand_sync(struct demand *demand, struct subscriber *subscriber);
 void demand_leave(struct demand *demand, struct subscriber *subscriber);
 void demand_notify(struct demand *demand);
+bool demand_is_empty(struct demand *demand);
 
 /* The source's side. */
 

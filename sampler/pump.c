@@ -188,7 +188,10 @@ static void take_record(struct pump *pump, uint64_t now_ns)
 
 	if (pump->history_feeds && now_ns + schedule->period_ns / 2 >= pump->history_due_ns) {
 		pump->feeds.for_history = true;
-		pump->history_due_ns = now_ns + HISTORY_PERIOD_NS;
+		/* On a grid, or a client's odd period would fill the history too fast. */
+		if (pump->history_due_ns + HISTORY_PERIOD_NS < now_ns)
+			pump->history_due_ns = now_ns;
+		pump->history_due_ns += HISTORY_PERIOD_NS;
 	}
 	if (!pump->cause) {
 		enum gpuring_cause cause = source->ops->sample(source);
@@ -214,8 +217,10 @@ static void take_record(struct pump *pump, uint64_t now_ns)
 
 uint64_t pump_step(struct pump *pump)
 {
-	if (demand_take_change(&pump->demand))
+	if (demand_take_change(&pump->demand)) {
+		pump->wake_ns = NEVER; /* a client ended the sleep, so its timing proves nothing */
 		follow_demand(pump);
+	}
 	if (!pump->feeds.schedule.period_ns)
 		return NEVER;
 
