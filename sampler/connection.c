@@ -53,17 +53,24 @@ static bool is_well_formed(const struct request *request)
 	return true;
 }
 
+static struct pump *find_pump(const struct inventory *inventory, const struct request *request)
+{
+	int gpu = inventory_find(inventory, request->device);
+	struct pump *pump = gpu < 0 ? NULL : inventory->feeds[gpu][request->feed].pump;
+
+	return pump && pump->feeds.source.feeds[request->feed].field_count ? pump : NULL;
+}
+
 static bool attach(struct connection *connection, struct inventory *inventory,
 		   const struct request *request)
 {
 	if (!is_well_formed(request))
 		return turn_down(connection, -EINVAL, "malformed request");
-	if (inventory_find(inventory, request->device) < 0)
+	if (!find_pump(inventory, request))
 		inventory_refresh(inventory);
 
-	int gpu = inventory_find(inventory, request->device);
-	struct pump *pump = gpu < 0 ? NULL : inventory->feeds[gpu][request->feed].pump;
-	if (!pump || !pump->feeds.source.feeds[request->feed].field_count)
+	struct pump *pump = find_pump(inventory, request);
+	if (!pump)
 		return turn_down(connection, -ENODEV,
 				 "no such GPU or feed now; see 'gpuring doctor'");
 

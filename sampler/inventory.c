@@ -1,6 +1,7 @@
 #include "sampler/inventory.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -42,6 +43,16 @@ static int open_absent(struct inventory_feed *slot, const struct gpu *gpu, enum 
 	return feed_open_absent(&slot->absent, feed, note);
 }
 
+static bool lacks_node(const struct inventory *inventory, const struct gpu *gpu)
+{
+	int fd = gpu->render_minor == GPU_NO_NODE ? -1 : inventory->host->open_node(gpu);
+	bool lacks = gpu->render_minor != GPU_NO_NODE && fd < 0;
+
+	file_close(&fd);
+	return lacks;
+}
+
+/* Replaces the feed's pump, if it has one. */
 static int open_feed(struct inventory *inventory, size_t index, enum gpuring_feed feed)
 {
 	struct gpu *gpu = &inventory->gpus[index];
@@ -51,6 +62,7 @@ static int open_feed(struct inventory *inventory, size_t index, enum gpuring_fee
 	if (!ops)
 		return open_absent(&feeds[feed], gpu, feed);
 
+	bool lacked_node = lacks_node(inventory, gpu);
 	struct pump *pump = malloc(sizeof(*pump));
 	int error =
 		pump ? pump_open(pump, ops, inventory->host, gpu, inventory->history_ns) : -ENOMEM;
@@ -58,10 +70,14 @@ static int open_feed(struct inventory *inventory, size_t index, enum gpuring_fee
 		free(pump);
 		return error;
 	}
+	if (feeds[feed].pump)
+		pump_close(feeds[feed].pump);
+	free(feeds[feed].pump);
 	text_copy(gpu->model, sizeof(gpu->model), pump->gpu.model);
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
 		if (ops->feeds & 1U << i)
-			feeds[i].pump = pump;
+			feeds[i] =
+				(struct inventory_feed){ .pump = pump, .lacked_node = lacked_node };
 	return pump->history_feeds ? pump_start(pump) : 0;
 }
 
@@ -81,6 +97,18 @@ static int add_gpu(struct inventory *inventory, const struct gpu *gpu)
 	if (index < GPU_MAX)
 		close_gpu(inventory->feeds[index]);
 	return error;
+}
+
+/* A source describes its feeds once, and without the node they lack most of their fields. */
+static void open_again(struct inventory *inventory, size_t index)
+{
+	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++) {
+		const struct inventory_feed *slot = &inventory->feeds[index][feed];
+
+		if (slot->lacked_node && demand_is_empty(&slot->pump->demand) &&
+		    !lacks_node(inventory, &inventory->gpus[index]))
+			open_feed(inventory, index, feed);
+	}
 }
 
 int inventory_find(const struct inventory *inventory, const char *device)
@@ -112,6 +140,7 @@ void inventory_refresh(struct inventory *inventory)
 		inventory->present[index] = true;
 		inventory->gpus[index].render_minor = found[i].render_minor;
 		inventory->gpus[index].card_minor = found[i].card_minor;
+		open_again(inventory, (size_t)index);
 	}
 }
 

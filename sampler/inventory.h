@@ -1,5 +1,4 @@
-/* The GPUs that the sampler has seen. Each keeps its number and its rings until the sampler ends.
- */
+/* The GPUs that the sampler has seen. Each keeps its number until the sampler ends. */
 #pragma once
 
 #include "sampler/pump.h"
@@ -7,6 +6,7 @@
 struct inventory_feed {
 	struct pump *pump;    /* NULL if no source serves the feed; two feeds may share one */
 	struct writer absent; /* then this ring says why */
+	bool lacked_node;     /* the pump was opened while the render node could not be */
 };
 
 struct inventory {
@@ -19,7 +19,7 @@ struct inventory {
 	struct inventory_feed feeds[GPU_MAX][GPURING_FEED_COUNT];
 };
 
-/* Looks for GPUs that have come or gone, unless it has only just done so. */
+/* Looks for GPUs that have come, gone or become usable, unless it has only just done so. */
 void inventory_refresh(struct inventory *inventory);
 
 /* The number of the GPU with this name in sysfs, or -ENODEV. */
