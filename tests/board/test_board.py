@@ -57,7 +57,8 @@ def follows(samples, dumps):
 
 def assert_exact(board, samples):
     dumps = board.mali.dumps
-    assert samples and any(follows(samples, dumps[first:]) for first in range(len(dumps)))
+    assert samples and all(sample["values"]["GPU_ACTIVE"] > 0 for sample in samples)
+    assert any(follows(samples, dumps[first:]) for first in range(len(dumps)))
 
 
 def test_a_driver_that_loads_late_is_picked_up(board):
