@@ -14,6 +14,9 @@ enum record_word {
 	RECORD_HEAD_WORDS,
 };
 
+/* A total that went uncounted for a while leaps this far, so nobody subtracts across that. */
+#define RECORD_TOTAL_LEAP (UINT64_C(1) << 53)
+
 /* In the processes feed only. A record with id 0 ends a tick. */
 struct record_owner {
 	uint64_t id;

@@ -193,6 +193,15 @@ static void restore_constants(struct projection *projection)
 			projection->values[i] = projection->fields[i].field->constant;
 }
 
+/* A total with its top bit set is not being counted; one that leaps was not, for a while. */
+static double increase(uint64_t before, uint64_t after)
+{
+	uint64_t rise = after - before;
+
+	return (int64_t)(before | after) < 0 || rise >= RECORD_TOTAL_LEAP ? NAN
+									  : (double)(int64_t)rise;
+}
+
 const double *projection_evaluate(struct projection *projection, const uint64_t *before,
 				  const uint64_t *after, uint64_t measured_ns)
 {
@@ -208,12 +217,9 @@ const double *projection_evaluate(struct projection *projection, const uint64_t 
 		restore_constants(projection);
 	values[projection->seconds_position] = (double)(int64_t)measured_ns * 1e-9;
 
-	/* A total with its top bit set is not being counted. */
 #pragma GCC unroll 4
 	for (size_t i = 0; i < total_count; i++)
-		values[columns[i].position] = (int64_t)(after[i] | before[i]) < 0
-						      ? NAN
-						      : (double)(int64_t)(after[i] - before[i]);
+		values[columns[i].position] = increase(before[i], after[i]);
 	for (size_t i = total_count; i < projection->column_count; i++)
 		memcpy(&values[columns[i].position], &after[i], sizeof(double));
 	for (size_t i = 0; i < projection->metric_count; i++) {

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "drivers/msm/kernel.h"
 
-/* How long after the first period a waking GPU's first record may come. */
-#define MAX_WAKE_DELAY_NS (100 * NS_PER_MS)
+/* By how much a change of clock can lengthen the estimate of a wake. */
+#define WAKE_ERROR_NS (100 * NS_PER_MS)
 #define EDGE_NS NS_PER_US
 #define MOSTLY_BUSY 0.5
 
@@ -100,15 +100,6 @@ static void publish_idle(struct records *records, uint64_t end_ns)
 		tally_publish(tally, last_ns - (count - 1) * period_ns, GPURING_CAUSE_NONE);
 }
 
-static void publish_idle_before(struct records *records, uint64_t ts_ns, uint64_t lead_ns)
-{
-	uint64_t end_ns = ts_ns - MIN(lead_ns, ts_ns);
-
-	publish_idle(records, end_ns);
-	if (end_ns > records->tally->published_ns)
-		tally_publish(records->tally, end_ns, GPURING_CAUSE_NONE);
-}
-
 void records_publish_sleep(struct records *records, uint64_t now_ns)
 {
 	if (records->doubt)
@@ -121,7 +112,7 @@ void records_publish_sleep(struct records *records, uint64_t now_ns)
 
 /* The time from power-up to `first`, from its cycles at the clock that followed; 0 if unknown. */
 static uint64_t time_awake(const struct records *records, const struct record *first,
-			   const struct record *second)
+			   const struct record *second, uint64_t longest_ns)
 {
 	uint32_t clock = records->tally->clock_position;
 	uint64_t cycles = second->values[clock] - first->values[clock];
@@ -131,36 +122,44 @@ static uint64_t time_awake(const struct records *records, const struct record *f
 
 	double awake_ns = (double)msm_ticks_to_ns(second->ticks - first->ticks) *
 			  (double)first->values[clock] / (double)cycles;
-	return awake_ns < (double)(records->period_ns + MAX_WAKE_DELAY_NS) ? (uint64_t)awake_ns : 0;
+	return awake_ns < (double)longest_ns ? (uint64_t)awake_ns : 0;
 }
 
 /*
- * The first record after a sleep comes a period late, and a whole frame can lie before it. Its
- * clock and busy cycles count from power-up, which keeps gpu_busy right. The other slots may have
- * counted something else until the kernel restored their selects, so they are unknown for that
- * interval. The moment's gap on each side makes slower readers end their intervals there too.
+ * The first record after a sleep waits for a period and for the job that woke the GPU. Its clock
+ * and busy cycles count from power-up, which gives the busy time. No countable is known for that
+ * interval, as the kernel may have restored the selects only after the job. The moment's gap on
+ * each side makes slower readers end their intervals there too.
  */
-static void publish_wake(struct records *records, const struct record *first,
-			 const struct record *second, uint64_t now_ns)
+static void publish_power_up(struct records *records, const struct record *first, uint64_t ts_ns,
+			     uint64_t awake_ns)
 {
 	static const uint64_t cleared[TALLY_MAX_COUNTERS];
 	struct tally *tally = records->tally;
+	uint64_t asleep_until_ns = ts_ns - MIN(awake_ns + EDGE_NS, ts_ns);
+
+	publish_idle(records, asleep_until_ns);
+	if (asleep_until_ns > tally->published_ns)
+		tally_publish(tally, asleep_until_ns, GPURING_CAUSE_NONE);
+	tally_show(tally, TALLY_CLOCK);
+	tally_publish(tally, tally->published_ns + EDGE_NS, GPURING_CAUSE_SUSPEND);
+	tally_add_busy(tally, cleared, first->values, awake_ns);
+	tally_show(tally, TALLY_CLOCK);
+	tally_publish(tally, ts_ns - EDGE_NS, GPURING_CAUSE_NONE);
+	tally_show(tally, tally->column_count);
+}
+
+/* If the moment of power-up is unknown, all since the GPU was last seen asleep is a gap. */
+static void publish_wake(struct records *records, const struct record *first,
+			 const struct record *second, uint64_t now_ns)
+{
+	struct tally *tally = records->tally;
 	uint64_t ts_ns = MAX(time_of(records, first, now_ns), EDGE_NS);
-	uint64_t awake_ns = time_awake(records, first, second);
+	uint64_t silence_ns = ts_ns - MIN(tally->published_ns, ts_ns);
+	uint64_t awake_ns = time_awake(records, first, second, silence_ns + WAKE_ERROR_NS);
 
-	publish_idle_before(records, ts_ns, awake_ns ? awake_ns + EDGE_NS : records->period_ns);
-	if (awake_ns) {
-		uint64_t reading[TALLY_MAX_COUNTERS] = { 0 };
-
-		reading[tally->clock_position] = first->values[tally->clock_position];
-		reading[tally->busy_position] = first->values[tally->busy_position];
-		tally_show(tally, TALLY_FIRST_OTHER);
-		tally_publish(tally, tally->published_ns + EDGE_NS, GPURING_CAUSE_SUSPEND);
-		tally_add(tally, cleared, reading, awake_ns);
-		tally_show(tally, TALLY_FIRST_OTHER);
-		tally_publish(tally, ts_ns - EDGE_NS, GPURING_CAUSE_NONE);
-		tally_show(tally, tally->column_count);
-	}
+	if (awake_ns)
+		publish_power_up(records, first, ts_ns, awake_ns);
 	tally_publish(tally, ts_ns, GPURING_CAUSE_SUSPEND);
 	records->waking = false;
 }

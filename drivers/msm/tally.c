@@ -1,8 +1,12 @@
 #include "drivers/msm/tally.h"
 
 #include "base/array.h"
+#include "ring/layout.h"
 
 #include <errno.h>
+
+/* Leaps wrap below the top bit, which means unknown. To a reader, the wrap is one more leap. */
+#define TOTAL_MODULUS (UINT64_C(1) << 62)
 
 void tally_free_all_slots(struct tally *tally)
 {
@@ -110,32 +114,40 @@ bool tally_follows(const struct tally *tally, const uint64_t *before, const uint
 	return !fell;
 }
 
-double tally_add(struct tally *tally, const uint64_t *before, const uint64_t *after,
-		 uint64_t elapsed_ns)
+double tally_add_busy(struct tally *tally, const uint64_t *before, const uint64_t *after,
+		      uint64_t elapsed_ns)
 {
-	double share = 0;
+	uint64_t cycles = after[tally->clock_position] - before[tally->clock_position];
+	uint64_t busy = after[tally->busy_position] - before[tally->busy_position];
 
-	for (uint32_t i = 0; i < tally->planned_count; i++)
-		tally->counters[tally->columns[i]].total += after[i] - before[i];
-	if (tally->counters[TALLY_BUSY_NS].counted) {
-		uint64_t cycles = after[tally->clock_position] - before[tally->clock_position];
-		uint64_t busy = after[tally->busy_position] - before[tally->busy_position];
+	if (!tally->counters[TALLY_BUSY_NS].counted || !cycles)
+		return 0;
 
-		/* The two are read a moment apart. */
-		share = cycles ? (double)MIN(busy, cycles) / (double)cycles : 0;
-		tally->counters[TALLY_BUSY_NS].total += (uint64_t)(share * (double)elapsed_ns);
-	}
+	/* The two are read a moment apart. */
+	double share = (double)MIN(busy, cycles) / (double)cycles;
+	tally->counters[TALLY_BUSY_NS].total += (uint64_t)(share * (double)elapsed_ns);
 	return share;
 }
 
-void tally_show(const struct tally *tally, uint32_t end)
+double tally_add(struct tally *tally, const uint64_t *before, const uint64_t *after,
+		 uint64_t elapsed_ns)
+{
+	for (uint32_t i = 0; i < tally->planned_count; i++)
+		tally->counters[tally->columns[i]].total += after[i] - before[i];
+	return tally_add_busy(tally, before, after, elapsed_ns);
+}
+
+void tally_show(struct tally *tally, uint32_t end)
 {
 	uint64_t *values = tally->source->feeds[GPURING_FEED_COUNTERS].values;
 
 	for (uint32_t column = 0; column < tally->column_count; column++) {
-		const struct tally_counter *counter = &tally->counters[column];
+		struct tally_counter *counter = &tally->counters[column];
+		bool known = counter->counted && column < end;
 
-		values[column] = counter->counted && column < end ? counter->total : SOURCE_UNKNOWN;
+		if (!known && values[column] != SOURCE_UNKNOWN)
+			counter->total = (counter->total + RECORD_TOTAL_LEAP) % TOTAL_MODULUS;
+		values[column] = known ? counter->total : SOURCE_UNKNOWN;
 	}
 }
 

@@ -12,7 +12,6 @@ enum tally_column {
 	TALLY_BUSY_NS,
 	TALLY_CLOCK,
 	TALLY_BUSY,
-	TALLY_FIRST_OTHER,
 };
 
 struct tally_counter {
@@ -60,8 +59,15 @@ bool tally_follows(const struct tally *tally, const uint64_t *before, const uint
 double tally_add(struct tally *tally, const uint64_t *before, const uint64_t *after,
 		 uint64_t elapsed_ns);
 
-/* Writes the totals into the feed. Those from column `end` on show as unknown. */
-void tally_show(const struct tally *tally, uint32_t end);
+/* The same for busy time alone. */
+double tally_add_busy(struct tally *tally, const uint64_t *before, const uint64_t *after,
+		      uint64_t elapsed_ns);
+
+/*
+ * Writes the totals into the feed. Those from column `end` on show as unknown, and so they are for
+ * any window that spans this moment.
+ */
+void tally_show(struct tally *tally, uint32_t end);
 
 /* Publishes the time up to `ts_ns`, or a moment if that has passed: a gap if there is a cause. */
 void tally_publish(struct tally *tally, uint64_t ts_ns, enum gpuring_cause cause);

@@ -1,6 +1,7 @@
 """Adreno counters on both paths, against the strict msm model."""
 
 import collections
+import math
 import os
 import signal
 import statistics
@@ -88,6 +89,27 @@ def test_gpu_busy_is_a_share_of_wall_time_when_the_gpu_sleeps(make_board, spec, 
     assert integral(intervals, "gpu_busy") / 100 == approx(truth.busy_ns / 1e9, rel=0.005)
     assert truth.suspends >= 3
     assert sum(each.unmeasured_ns for each in intervals) < MS
+
+
+def test_no_countable_has_a_value_for_a_time_that_includes_a_wake(make_board):
+    board = start(make_board, "sm8550,workload=sleepy,run=off")
+    board.wait(lambda truth: not truth.powered, "the GPU to sleep")
+    names = (VERTICES, CLOCK, "PERF_RBBM_STATUS_MASKED")
+    prompt, lapped = (Reader(board, MS, "gpu_busy", *names) for _ in range(2))
+    lapped.process.send_signal(signal.SIGSTOP)
+    truth = board.play(2)
+    prompt.wait_measured(2000)  # more than the ring holds
+    lapped.process.send_signal(signal.SIGCONT)
+
+    def absent(reader):
+        """Each pattern of absent countables, over the intervals with work."""
+        intervals = reader.finish()
+        assert integral(intervals, "gpu_busy") / 100 == approx(truth.busy_ns / 1e9, rel=0.005)
+        return {tuple(math.isnan(each.values[name]) for name in names)
+                for each in measured(intervals) if each.values["gpu_busy"]}
+
+    assert absent(prompt) == {(True, True, True), (False, False, False)}
+    assert absent(lapped) == {(True, True, True)}
 
 
 def test_a_sleeping_gpu_is_idle_and_stays_asleep(make_board):

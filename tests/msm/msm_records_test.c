@@ -1,3 +1,4 @@
+#include "ring/layout.h"
 #include "tests/msm/rig.h"
 #include "tests/unit.h"
 
@@ -56,7 +57,7 @@ static void a_record_may_be_cut_anywhere(void **state)
 		set_up(state);
 		rig_feed(&rig, records, cut, &news);
 		rig_feed(&rig, (const char *)records + cut, sizeof(records) - cut, &news);
-		assert_int_equal(rig.values[TALLY_FIRST_OTHER], 14);
+		assert_int_equal(rig.values[RIG_OTHER], 14);
 		assert_int_equal(rig.values[TALLY_BUSY_NS], MS / 2);
 		assert_int_equal(rig.ts_ns, RIG_START_NS + 3 * MS);
 		assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_RECONFIGURED], MS);
@@ -75,7 +76,7 @@ static void each_kind_of_break_starts_a_new_baseline(void **state)
 		play(0, 4, 0, (struct records_news){ .anchored = true });
 		rig_feed(&rig, &breaks[i], sizeof(breaks[i]),
 			 &(struct records_news){ .now_ns = RIG_START_NS + 6 * MS });
-		assert_int_equal(rig.values[TALLY_FIRST_OTHER], 3 * 7);
+		assert_int_equal(rig.values[RIG_OTHER], 3 * 7);
 		assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_OVERFLOW], 2 * MS);
 	}
 }
@@ -97,11 +98,42 @@ static void work_before_the_first_record_after_a_sleep_is_busy_time(void **state
 	sleep_until(50);
 	play(70, 10, 0.75, (struct records_news){ .anchored = true, .suspended = true });
 	assert_int_equal(rig.values[TALLY_BUSY_NS], 3 * MS / 4);
-	assert_int_equal(rig.values[TALLY_CLOCK], 19 * CYCLES_PER_PERIOD);
-	assert_int_equal(rig.values[TALLY_FIRST_OTHER], 18 * 7);
+	assert_int_equal(rig.values[TALLY_CLOCK], RECORD_TOTAL_LEAP + 18 * CYCLES_PER_PERIOD);
+	assert_int_equal(rig.values[RIG_OTHER], RECORD_TOTAL_LEAP + 18 * 7);
 	assert_in_range(rig.unknown_ns, MS - 2 * NS_PER_US, MS);
 	assert_in_range(rig.unmeasured_ns[GPURING_CAUSE_SUSPEND], 1, 2 * NS_PER_US);
 	assert_int_equal(rig.ts_ns, RIG_START_NS + 80 * MS);
+}
+
+static void totals_leap_at_each_wake_and_never_look_unknown(void **state)
+{
+	(void)state;
+	play(0, 2, 0, (struct records_news){ .anchored = true });
+	for (uint64_t up_ms = 100; up_ms < 300000; up_ms += 100) {
+		uint64_t before = rig.values[RIG_OTHER];
+
+		sleep_until(up_ms - 10);
+		play(up_ms, 3, 0, (struct records_news){ .anchored = true, .suspended = true });
+		assert_true(rig.values[RIG_OTHER] - before >= RECORD_TOTAL_LEAP);
+		assert_true(rig.values[RIG_OTHER] <= INT64_MAX);
+	}
+}
+
+/* The kernel records nothing until its selects have run, and they queue behind that job. */
+static void a_long_job_that_wakes_the_gpu_is_not_idleness(void **state)
+{
+	struct rig_record late[] = { after_power_up(299, 300), after_power_up(300, 300) };
+
+	(void)state;
+	late[0].sequence = 0;
+	late[1].sequence = 1;
+	sleep_until(50);
+	rig_feed(&rig, late, sizeof(late),
+		 &(struct records_news){ .now_ns = RIG_START_NS + 362 * MS,
+					 .anchored = true,
+					 .offset_ns = RIG_START_NS + 60 * MS });
+	assert_int_equal(rig.values[TALLY_BUSY_NS], 300 * MS);
+	assert_in_range(rig.unknown_ns, 300 * MS - 2 * NS_PER_US, 300 * MS);
 }
 
 static void totals_that_outlive_a_sleep_are_not_counted_again(void **state)
@@ -118,7 +150,7 @@ static void totals_that_outlive_a_sleep_are_not_counted_again(void **state)
 					 .anchored = true,
 					 .offset_ns = RIG_START_NS + 60 * MS });
 	assert_int_equal(rig.values[TALLY_BUSY_NS], 4 * MS);
-	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_SUSPEND], MS);
+	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_SUSPEND], 21 * MS);
 }
 
 static void silence_from_a_busy_gpu_is_a_reset(void **state)
@@ -162,6 +194,8 @@ int main(void)
 		cmocka_unit_test_setup(sleep_is_idle_with_a_record_each_period, set_up),
 		cmocka_unit_test_setup(work_before_the_first_record_after_a_sleep_is_busy_time,
 				       set_up),
+		cmocka_unit_test_setup(totals_leap_at_each_wake_and_never_look_unknown, set_up),
+		cmocka_unit_test_setup(a_long_job_that_wakes_the_gpu_is_not_idleness, set_up),
 		cmocka_unit_test_setup(totals_that_outlive_a_sleep_are_not_counted_again, set_up),
 		cmocka_unit_test_setup(silence_from_a_busy_gpu_is_a_reset, set_up),
 		cmocka_unit_test_setup(silence_after_a_full_fifo_is_not_idleness, set_up),

@@ -9,7 +9,8 @@
 
 #define RIG_PERIOD_NS NS_PER_MS
 #define RIG_START_NS (100 * NS_PER_S)
-#define RIG_COLUMNS (TALLY_FIRST_OTHER + 1)
+#define RIG_OTHER (TALLY_BUSY + 1)
+#define RIG_COLUMNS (RIG_OTHER + 1)
 #define RIG_FIFO_BYTES 4096
 
 struct rig_record {
@@ -38,7 +39,7 @@ static void rig_publish_gap(struct source *source, uint64_t ts_ns, enum gpuring_
 	if (ts_ns <= rig->ts_ns)
 		abort();
 	rig->unmeasured_ns[cause] += ts_ns - rig->ts_ns;
-	if (!cause && rig->values[TALLY_FIRST_OTHER] == SOURCE_UNKNOWN)
+	if (!cause && rig->values[RIG_OTHER] == SOURCE_UNKNOWN)
 		rig->unknown_ns += ts_ns - rig->ts_ns;
 	rig->measured_count += !cause;
 	rig->ts_ns = ts_ns;
