@@ -29,7 +29,8 @@ struct gpu_list {
 
 /* These have a render node, but no GPU behind it. */
 static const char *const not_gpus[] = {
-	"exynos", "msm_drm", "omapdrm", "rknpu", "rockchip", "vgem", "vkms",
+	"amdgpu_xcp_drv", "exynos",   "loongson", "msm_drm", "omapdrm",
+	"rknpu",	  "rockchip", "tegra",	  "vgem",    "vkms",
 };
 
 static bool exists(const char *path)

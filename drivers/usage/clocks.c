@@ -21,6 +21,7 @@ static const struct clock_files hwmon = { "freq1_input", NULL, NULL, NULL, 1 };
 static const struct clock_files i915 = {
 	"gt_act_freq_mhz", "gt_min_freq_mhz", "gt_max_freq_mhz", "gt_RP0_freq_mhz", 1e6,
 };
+static const struct clock_files xe = { "act_freq", "min_freq", "max_freq", "rp0_freq", 1e6 };
 
 static const struct clock_files *find_files(const struct gpu *gpu, char folder[SYSFS_PATH_BYTES])
 {
@@ -28,6 +29,9 @@ static const struct clock_files *find_files(const struct gpu *gpu, char folder[S
 		return &devfreq;
 	if (sysfs_find_hwmon(gpu, folder) && !isnan(sysfs_number(folder, hwmon.current)))
 		return &hwmon;
+	snprintf(folder, SYSFS_PATH_BYTES, "%s/tile0/gt0/freq0", gpu->sysfs);
+	if (!isnan(sysfs_number(folder, xe.top)))
+		return &xe;
 	snprintf(folder, SYSFS_PATH_BYTES, "%s/drm/card%d", gpu->sysfs, gpu->card_minor);
 	return isnan(sysfs_number(folder, i915.top)) ? NULL : &i915;
 }
@@ -185,13 +189,13 @@ void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interv
 	if (!clocks->files)
 		return;
 
-	/* Asleep, the file holds the last clock set, which is not one that the GPU runs at. */
+	/* Asleep, the file holds the last clock set; Intel's holds 0 in a lighter sleep too. */
 	bool asleep = power_state == field_state(POWER_STATES, "suspended");
 	double clock_hz = asleep ? NAN : read_hz(clocks, clocks->files->current);
 	add_cycles(clocks, clock_hz, interval_ns);
 	file_read(governor, sizeof(governor), "%s/governor", clocks->folder);
 
-	field_set_level(source, clocks->columns.clock, clock_hz);
+	field_set_level(source, clocks->columns.clock, clock_hz > 0 ? clock_hz : NAN);
 	field_set_level(source, clocks->columns.min, read_hz(clocks, clocks->files->min));
 	field_set_level(source, clocks->columns.max, read_hz(clocks, clocks->files->max));
 	field_set_level(source, clocks->columns.governor, field_state(clocks->governors, governor));

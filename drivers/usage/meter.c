@@ -30,7 +30,7 @@ static uint64_t time_across_drop(uint64_t before_ns, uint64_t now_ns, uint64_t m
 {
 	static const uint32_t timer_rates_hz[] = {
 		1000000000, 100000000, 54000000, 50000000, 26000000,
-		25000000,   24000000,  19200000, 13000000,
+		25000000,   24576000,  24000000, 19200000, 13000000,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(timer_rates_hz); i++) {

@@ -30,7 +30,9 @@ static const struct driver_facts {
 	{ "panthor", { "panthor" }, "6.13", .profiling = { 2, 3 } },
 	{ "msm", { "gpu" }, .first_linux = "6.0" },
 	{ "v3d", .first_linux = "6.8" },
-	{ "amdgpu", { "gfx", "compute", "dma", "dec", "enc", "jpeg" }, .absent_means_idle = true },
+	{ "amdgpu",
+	  { "gfx", "compute", "dma", "dec", "enc", "enc_1", "jpeg", "vpe" },
+	  .absent_means_idle = true },
 	{ "kbase", .vendor = "Arm", .mainline = "panfrost or panthor" },
 	{ "kgsl", .vendor = "Qualcomm", .mainline = "msm" },
 };

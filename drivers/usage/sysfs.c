@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+/* trans_stat has no space between columns, so after 11 days a time touches the count before it. */
+#define TIME_COLUMN_DIGITS 10
 
 double sysfs_number(const char *folder, const char *file)
 {
@@ -53,10 +55,12 @@ void residency_parse(char *text, struct residency *table)
 	for (char *line; table->row_count < RESIDENCY_ROWS_MAX && (line = strsep(&text, "\n"));) {
 		char *rest;
 		uint64_t state = strtoull(line + strcspn(line, DIGITS), &rest, 10);
-		char *last = rest + strlen(rest);
+		char *end = rest + strlen(rest);
+		char *last = end;
 
 		/* Headings end in a word, and the footing has only one number. */
-		while (last > rest && isdigit((unsigned char)last[-1]))
+		while (last > rest && end - last < TIME_COLUMN_DIGITS &&
+		       isdigit((unsigned char)last[-1]))
 			last--;
 		if (*last)
 			table->rows[table->row_count++] =

@@ -157,13 +157,20 @@ def test_without_devfreq_the_top_clock_comes_from_fdinfo(make_board):
     assert "No clock" in watch.notes["device"]
 
 
-def test_i915s_own_clock_files_serve_where_there_is_no_devfreq(make_board):
+@pytest.mark.parametrize("folder, files", [
+    ("drm/card*", ["gt_act_freq_mhz", "gt_min_freq_mhz", "gt_max_freq_mhz", "gt_RP0_freq_mhz"]),
+    ("", [f"tile0/gt0/freq0/{name}_freq" for name in ("act", "min", "max", "rp0")]),
+], ids=["i915", "xe"])
+def test_intels_own_clock_files_serve_where_there_is_no_devfreq(make_board, folder, files):
     board = make_board("bcm2711")
-    for name, mhz in {"act": 450, "min": 300, "max": 1100, "RP0": 1300}.items():
-        board.write(board.device_path("drm/card*") / f"gt_{name}_freq_mhz", f"{mhz}\n")
-    values = Watch(board, "clock*").next()
+    for name, mhz in zip(files, [450, 300, 1100, 1300]):
+        board.write(board.device_path(folder) / name, f"{mhz}\n")
+    watch = Watch(board, "clock*")
+    values = watch.next()
     assert [values[f"clock{end}"] / MHZ for end in ("", "_min", "_max", "_top")] == [
         450, 300, 1100, 1300]
+    replace(board.device_path(folder) / files[0], "0\n")
+    assert "clock" not in watch.next()
 
 
 @pytest.mark.parametrize("control,expected", [

@@ -7,7 +7,7 @@ static void trans_stat_has_headings_a_star_and_a_footing(void **state)
 		      "           :  19200000 257000000 799999987   time(ms)\n"
 		      "   19200000:         0         3         1     71230\n"
 		      "* 257000000:         2         0         9       480\n"
-		      "*1000000000:         2         8         0 12345678901\n"
+		      "*1000000000:         2         8         71234567890\n"
 		      "Total transition : 25";
 	struct residency table;
 
@@ -19,7 +19,7 @@ static void trans_stat_has_headings_a_star_and_a_footing(void **state)
 	assert_int_equal(table.rows[1].state, 257000000);
 	assert_int_equal(table.rows[1].ms, 480);
 	assert_int_equal(table.rows[2].state, 1000000000);
-	assert_int_equal(table.rows[2].ms, 12345678901);
+	assert_int_equal(table.rows[2].ms, 1234567890); /* its column is full after 11 days */
 }
 
 static void cooling_states_are_rows_too(void **state)
