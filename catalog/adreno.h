@@ -45,9 +45,6 @@ struct adreno_countable {
 /* Takes the CHIP_ID parameter. */
 struct adreno_chip adreno_identify(uint64_t chip_id);
 
-/* The id of the known chip at `position`, or 0 past the last. */
-uint32_t adreno_get_chip_id(size_t position);
-
 /* The group at `position`, or NULL past the last. */
 const struct adreno_group *adreno_get_group(enum adreno_generation generation, size_t position);
 

@@ -23,8 +23,7 @@ struct gpu {
 
 /*
  * Fills `gpus` with the GPUs present, in a stable order, and returns their number. Those among
- * `known` are copied and
- * not opened again, because closing a node can wake the GPU.
+ * `known` are copied and not opened again, because closing a node can wake the GPU.
  */
 size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t known_count,
 		 struct gpu gpus[GPU_MAX]);

@@ -130,6 +130,8 @@ struct source {
 	bool out_of_memory;
 };
 
+extern const struct source_ops panfrost_source, msm_source, usage_source;
+
 /* The source that serves a feed of this GPU, or NULL. */
 const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed);
 

@@ -2,8 +2,6 @@
 #include "base/array.h"
 #include "drivers/source.h"
 
-extern const struct source_ops panfrost_source, msm_source, usage_source;
-
 const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed)
 {
 	static const struct source_ops *const sources[] = { &panfrost_source, &msm_source,

@@ -73,8 +73,3 @@ struct adreno_chip adreno_identify(uint64_t chip_id)
 	}
 	return chip;
 }
-
-uint32_t adreno_get_chip_id(size_t position)
-{
-	return position < ARRAY_SIZE(known_chips) ? known_chips[position].id : 0;
-}

@@ -71,7 +71,6 @@ struct msm {
 	struct msm_submit submit;
 };
 
-extern const struct source_ops msm_source;
 extern const struct msm_path msm_stream_path;
 extern const struct msm_path msm_submit_path;
 

@@ -1,5 +1,4 @@
-#include "drivers/usage/usage.h"
-
+/* The device and processes feeds of any GPU, from fdinfo and sysfs. */
 #include "base/clock.h"
 #include "drivers/usage/clocks.h"
 #include "drivers/usage/heat.h"

@@ -1,6 +1,6 @@
 /* Prints each GPU's driver, device and note as a sampler that may open no node finds them. */
+#include "drivers/source.h"
 #include "drivers/usage/clients.h"
-#include "drivers/usage/usage.h"
 
 #include <errno.h>
 #include <stdio.h>
