@@ -26,11 +26,17 @@ struct child {
 	int status; /* as a shell reports it, once it has ended */
 };
 
+/* Returns 0, or for a command that surely cannot be run, logs why and returns its exit status. */
+int child_find(const char *name);
+
 /* Forks a child that waits just short of its exec. Logs why it fails. */
 int child_prepare(struct child *child, const struct child_options *options);
 
 /* Lets it go. If it cannot be run, logs why, sets `status` and returns false. */
 bool child_release(struct child *child);
+
+/* Also wakes a stopped child, which would not act on the signal. */
+void child_signal(const struct child *child, int signal);
 
 /* Never blocks. */
 bool child_has_ended(struct child *child);

@@ -50,6 +50,10 @@ static int dispatch(int argc, char **argv)
 		print_help(stderr, commands, ARRAY_SIZE(commands));
 		return EXIT_USAGE;
 	}
+	if (!strcmp(argv[1], "help") && argc > 2) {
+		argv[1] = argv[2];
+		argv[2] = "--help";
+	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
 		print_help(stdout, commands, ARRAY_SIZE(commands));
 		return EXIT_SUCCESS;

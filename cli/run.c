@@ -63,6 +63,9 @@ int run_open(struct run *run, const struct run_options *options)
 	int status = connection_open(&run->connection, &options->connection);
 	if (status)
 		return status;
+	/* Before the output is opened, so that a typing mistake costs no earlier file. */
+	if (options->command && (status = child_find(options->command[0])))
+		return status;
 	/* Forked first, so that it never holds the session's rings or its hold on the counters. */
 	if (options->command && prepare_command(run, events_socket))
 		return EXIT_FAILURE;
@@ -86,8 +89,8 @@ static bool must_stop(struct run *run)
 	if (request.signal) {
 		run->stop_requests++;
 		run->last_stop_signal = request.signal;
-		if (run->child.pid && !request.from_terminal)
-			kill(run->child.pid, request.signal);
+		if (run->child.pid && !request.is_ctrl_c)
+			child_signal(&run->child, request.signal);
 	}
 	if (!run->options->command)
 		return run->stop_requests;
@@ -158,7 +161,7 @@ static int await_command(struct run *run)
 	uint64_t deadline_ns = ending ? boottime_ns() + COMMAND_GRACE_NS : UINT64_MAX;
 
 	if (ending)
-		kill(run->child.pid, SIGTERM);
+		child_signal(&run->child, SIGTERM);
 	while (!must_stop(run) && boottime_ns() < deadline_ns)
 		poll(&signals, 1, ms_until(deadline_ns));
 	if (run->child.pid) {
@@ -167,7 +170,12 @@ static int await_command(struct run *run)
 		return run->stop_requests ? EXIT_SIGNAL_BASE + run->last_stop_signal
 					  : EXIT_AROUND_COMMAND;
 	}
-	return ending && run->child.status == EXIT_SIGNAL_BASE + SIGTERM ? 0 : run->child.status;
+	if (ending && run->child.status == EXIT_SIGNAL_BASE + SIGTERM)
+		return EXIT_SUCCESS;
+	/* Its own complaint has scrolled away behind the summary. */
+	if (run->began && run->child.status && !run->stop_requests && !ending)
+		log_info("%s failed, with status %d", run->child.name, run->child.status);
+	return run->child.status;
 }
 
 int run_close(struct run *run, int status)
@@ -176,7 +184,7 @@ int run_close(struct run *run, int status)
 		session_close(run->session);
 	child_close(&run->child);
 	connection_close(&run->connection);
-	if (!run->options->command || status == EXIT_USAGE)
+	if (!run->options->command || status > EXIT_FAILURE)
 		return status;
 
 	int command_status = await_command(run);

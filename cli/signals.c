@@ -48,7 +48,8 @@ struct stop_request signals_read(int fd)
 	while (read(fd, &info, sizeof(info)) == sizeof(info))
 		if (info.ssi_signo != SIGCHLD)
 			request = (struct stop_request){ (int)info.ssi_signo,
-							 info.ssi_code == SI_KERNEL };
+							 info.ssi_signo == SIGINT &&
+								 info.ssi_code == SI_KERNEL };
 	return request;
 }
 

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 struct stop_request {
-	int signal;	    /* 0 if nobody asked to stop */
-	bool from_terminal; /* so the whole foreground group got it */
+	int signal;	/* 0 if nobody asked to stop */
+	bool is_ctrl_c; /* which the whole foreground group gets, unlike a hang-up */
 };
 
 /* Returns a descriptor that a request to stop, or a child's exit, makes readable. */

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Totals lose nothing at a long period, and each reading costs the GPU a little. */
 #define DEFAULT_PERIOD_NS (100 * NS_PER_MS)
@@ -38,6 +39,13 @@ struct stat_options {
 	bool force;
 	bool json;
 };
+
+static bool is_device_or_pipe(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
 
 static FILE *open_output(const struct stat_options *options)
 {
@@ -142,6 +150,7 @@ int stat_main(int argc, char **argv)
 	}
 	if (!run_take_command(&options.run, argv + optind))
 		return EXIT_USAGE;
+	options.force |= options.path && is_device_or_pipe(options.path);
 	options.run.writes_stdout = options.path && strcmp(options.path, "-") == 0;
 	if (!options.run.session.period_ns)
 		options.run.session.period_ns =

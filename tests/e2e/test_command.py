@@ -1,6 +1,7 @@
 """The gpuring command as a whole: usage, list, the child, and the private sampler."""
 
 import os
+import pty
 import re
 import shutil
 import signal
@@ -23,6 +24,7 @@ def test_help_fits_a_terminal_and_every_flag_is_in_the_manual(run, name):
     text = succeed(run("gpuring", name, "--help")).stdout
     manual = (SOURCE / "docs/command.md").read_text()
     assert f"  {name} " in run("gpuring", "--help").stdout
+    assert run("gpuring", "help", name).stdout == text
     assert max(map(len, text.splitlines())) <= 80
     assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
@@ -86,6 +88,25 @@ def test_the_status_is_the_commands(run, tmp_path, job, command, status):
     assert (tmp_path / "a.jsonl").exists() == (job != STAT and status not in (126, 127))
 
 
+@pytest.mark.parametrize("command", ["missing", "./missing", "./a.jsonl"])
+@pytest.mark.parametrize("name", ["stat", "record"])
+def test_a_mistyped_command_costs_no_earlier_file(run, tmp_path, name, command):
+    (tmp_path / "a.jsonl").write_text("precious")
+    assert_one_line(run("gpuring", name, *STAT[1:], "-f", "-o", "a.jsonl", command),
+                    126 if command == "./a.jsonl" else 127, "cannot run")
+    assert (tmp_path / "a.jsonl").read_text() == "precious"
+
+
+def test_a_commands_failure_is_the_last_line(run):
+    assert run("gpuring", *STAT, "false").stderr.endswith("false failed, with status 1\n")
+
+
+def test_a_summary_goes_to_a_device_unforced(run):
+    succeed(run("gpuring", *STAT, "-o", "/dev/null", "true"))
+    full = run("gpuring", *STAT, "-o", "/dev/full", "true")
+    assert full.returncode == 125 and "No space left" in full.stderr
+
+
 def test_our_own_failure_is_125_and_the_command_never_runs(run, tmp_path):
     assert_one_line(run("gpuring", "stat", "--", "touch", "ran"), 125, "none.sock")
     assert run("gpuring", "record", *STAT[1:], "-o", "no/a.jsonl", "touch", "ran").returncode == 125
@@ -111,9 +132,9 @@ def test_the_command_gets_what_the_caller_would_give_it(run, prepare, probe):
     assert len(added) == (probe == ["env"])
 
 
-def test_duration_ends_the_command(run):
-    result = succeed(
-        run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", "echo $$; exec sleep 100"))
+@pytest.mark.parametrize("script", ["exec sleep 100", "kill -STOP $$"])
+def test_duration_ends_the_command(run, script):
+    result = succeed(run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", f"echo $$; {script}"))
     assert "Verdict" in result.stderr and not is_alive(int(result.stdout))
 
 
@@ -127,6 +148,16 @@ def test_a_signal_goes_to_the_command_and_a_second_one_leaves_it(board, sampler)
     assert stat.stop() == 128 + signal.SIGTERM
     assert "Verdict" in stat.log and "still running" in stat.log
     os.kill(pid, signal.SIGKILL)
+
+
+def test_a_hang_up_reaches_the_command(board, sampler, tmp_path):
+    ours, theirs = pty.openpty()
+    record = board.start("setsid", "--ctty", "--wait", program("gpuring"), "record", "-o",
+                         tmp_path / "a.jsonl", "sh", "-c", "echo up; exec sleep 100", stdin=theirs)
+    record.wait_for(record.output_path.read_text)
+    os.close(theirs)
+    os.close(ours)
+    assert record.wait() == 128 + signal.SIGHUP and "saved" in record.log
 
 
 def children(pid):
