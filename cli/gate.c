@@ -12,56 +12,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `unit` is NULL where any will do. */
-static const struct suffix {
-	const char *text;
-	const char *unit;
-	double factor;
-} suffixes[] = {
-	{ "", NULL, 1 },
-	{ "k", NULL, 1e3 },
-	{ "M", NULL, 1e6 },
-	{ "G", NULL, 1e9 },
-	{ "%", "percent", 1 },
-	{ "ns", "ns", 1 },
-	{ "us", "ns", 1e3 },
-	{ "ms", "ns", 1e6 },
-	{ "s", "ns", 1e9 },
-	{ "MHz", "Hz", 1e6 },
-	{ "GHz", "Hz", 1e9 },
-	{ "KiB", "bytes", 1 << 10 },
-	{ "MiB", "bytes", 1 << 20 },
-	{ "GiB", "bytes", 1 << 30 },
-	{ "MB/s", "bytes/s", 1e6 },
-	{ "GB/s", "bytes/s", 1e9 },
-	{ "C", "celsius", 1 },
-};
+/* Below this, a bare number of nanoseconds, hertz or bytes was surely meant in a larger unit. */
+#define SMALLEST_BARE_LIMIT 10000
 
 static const char *skip_blanks(const char *text)
 {
 	return text + strspn(text, " ");
 }
 
-static const struct suffix *find_suffix(const char *text)
+/* Copies the text up to one of `ends`, and returns what follows it and any blanks. */
+static const char *take_word(char *word, size_t word_bytes, const char *text, const char *ends)
 {
-	size_t length = strcspn(text, " ");
+	size_t length = strcspn(text, ends);
 
-	for (size_t i = 0; !*skip_blanks(text + length) && i < ARRAY_SIZE(suffixes); i++)
-		if (strlen(suffixes[i].text) == length && !strncmp(text, suffixes[i].text, length))
-			return &suffixes[i];
-	return NULL;
+	text_copy(word, MIN(length + 1, word_bytes), text);
+	return skip_blanks(text + length);
 }
 
 bool gate_parse(struct gate *gate, const char *text)
 {
-	const char *at = skip_blanks(text);
-	size_t length = strcspn(at, " <>");
 	char *end = NULL;
 
 	*gate = (struct gate){ .text = text };
-	text_copy(gate->name, MIN(length + 1, sizeof(gate->name)), at);
-	at = skip_blanks(at + length);
-	if (length && (*at == '>' || *at == '<')) {
+
+	const char *at = take_word(gate->name, sizeof(gate->name), skip_blanks(text), " <>");
+	if (*gate->name && (*at == '>' || *at == '<')) {
 		gate->above = *at++ == '>';
 		gate->or_equal = *at == '=';
 		at = skip_blanks(at + gate->or_equal);
@@ -69,7 +44,7 @@ bool gate_parse(struct gate *gate, const char *text)
 		gate->limit = strtod(at, &end);
 	}
 	if (end && end > at && isfinite(gate->limit) &&
-	    (gate->suffix = find_suffix(skip_blanks(end))))
+	    !*take_word(gate->symbol, sizeof(gate->symbol), skip_blanks(end), " "))
 		return true;
 	log_error("--fail-if: cannot read '%s'; write it as 'gpu_busy>+5%%', 'fps<-3%%' or "
 		  "'frame_p99>20ms', in quotes",
@@ -79,15 +54,33 @@ bool gate_parse(struct gate *gate, const char *text)
 
 static bool is_relative(const struct gate *gate)
 {
-	return gate->is_change && *gate->suffix->text == '%';
+	return gate->is_change && strcmp(gate->symbol, "%") == 0;
 }
 
-static bool is_tripped(const struct gate *gate, double before, double after)
+static bool check_symbol(const struct gate *gate, const char *unit)
 {
-	double limit = gate->limit * gate->suffix->factor;
+	const char *usual = quantity_usual_symbol(unit);
+
+	if (usual && !*gate->symbol && gate->limit != 0 && fabs(gate->limit) < SMALLEST_BARE_LIMIT)
+		log_error("--fail-if: '%s' needs a unit, as in %g%s", gate->text, gate->limit,
+			  usual);
+	else if (!is_relative(gate) && quantity_factor(gate->symbol, unit) == 0)
+		log_error(
+			"--fail-if: %s is in %s, not in '%s'; for a relative change, give a sign, "
+			"as in +5%%",
+			gate->name, *unit ? unit : "no unit", gate->symbol);
+	else
+		return true;
+	return false;
+}
+
+static bool is_tripped(const struct gate *gate, const char *unit, double before, double after)
+{
+	double limit = is_relative(gate) ? fabs(before) * gate->limit / 100
+					 : gate->limit * quantity_factor(gate->symbol, unit);
 
 	if (gate->is_change)
-		limit = before + (is_relative(gate) ? fabs(before) * limit / 100 : limit);
+		limit += before;
 	if (after == limit)
 		return gate->or_equal;
 	return gate->above == (after > limit);
@@ -99,7 +92,8 @@ static void print_outcome(const struct gate *gate, const char *place, const char
 	style_print(stdout, failed ? STYLE_BAD : STYLE_GOOD, "%s", failed ? "FAILED" : "passed");
 	style_print(stdout, STYLE_PLAIN, " --fail-if '%s': %s%s ", gate->text, gate->name, place);
 	if (isnan(after) || (gate->is_change && isnan(before)))
-		printf("is unknown in the %s recording\n", isnan(after) ? "last" : "first");
+		printf("is unknown for most of the %s recording\n",
+		       isnan(after) ? "last" : "first");
 	else if (gate->is_change)
 		style_print(stdout, STYLE_PLAIN, "went from %s to %s (%s)\n",
 			    quantity_scaled(before, unit).text, quantity_scaled(after, unit).text,
@@ -108,28 +102,28 @@ static void print_outcome(const struct gate *gate, const char *place, const char
 		style_print(stdout, STYLE_PLAIN, "is %s\n", quantity_scaled(after, unit).text);
 }
 
-/* Either field may be NULL. Returns an exit status, or -1 if both are. */
-static int check_field(const struct gate *gate, const struct series_field *old,
-		       const struct series_field *new, const char *place, struct document *document)
+/* A value in one summary. `field` is NULL if it has none of that name. */
+struct reading {
+	const struct series_field *field;
+	double value;
+};
+
+/* Returns an exit status, or -1 if neither has the field. */
+static int check_readings(const struct gate *gate, struct reading old, struct reading new,
+			  const char *place, struct document *document)
 {
-	if (!old && !new)
+	if (!old.field && !new.field)
 		return -1;
 
-	const char *unit = (new ? new : old)->unit;
-	double before = old ? old->value : NAN;
-	double after = new ? new->value : NAN;
+	const char *unit = (new.field ? new.field : old.field)->unit;
+	double before = old.value;
+	double after = new.value;
 
-	if (gate->suffix->unit && !is_relative(gate) && *unit &&
-	    strcmp(gate->suffix->unit, unit) != 0) {
-		log_error(
-			"--fail-if: %s is in %s, not in %s; for a relative change, give a sign, as "
-			"in +5%%",
-			gate->name, unit, gate->suffix->text);
+	if (!check_symbol(gate, unit))
 		return EXIT_USAGE;
-	}
 
 	bool failed = isnan(after) || (gate->is_change && isnan(before)) ||
-		      is_tripped(gate, before, after);
+		      is_tripped(gate, unit, before, after);
 	if (document->out) {
 		document_open(document, NULL, '{');
 		document_text(document, "fail_if", gate->text);
@@ -165,28 +159,37 @@ static int refuse_name(const struct gate *gate, const struct summary *summary)
 	return EXIT_USAGE;
 }
 
-static const struct series_field *find_on_gpu(const struct summary *summary, size_t position,
-					      const char *name)
+static struct reading read_result(const struct summary *summary, const char *name)
 {
-	return summary && position < summary->gpu_count
-		       ? summary_find_field(&summary->gpus[position], name, NULL)
-		       : NULL;
+	const struct series_field *field = summary ? series_find(&summary->results, name) : NULL;
+
+	return (struct reading){ field, field ? field->value : NAN };
+}
+
+static struct reading read_gpu(const struct summary *summary, size_t position, const char *name)
+{
+	if (!summary || position >= summary->gpu_count)
+		return (struct reading){ NULL, NAN };
+
+	const struct summary_gpu *gpu = &summary->gpus[position];
+	const struct series_field *known = summary_find_known(gpu, name);
+	return (struct reading){ summary_find_field(gpu, name), known ? known->value : NAN };
 }
 
 int gate_check(const struct gate *gate, const struct summary *before, const struct summary *after,
 	       struct document *document)
 {
-	int status = check_field(gate, before ? series_find(&before->results, gate->name) : NULL,
-				 series_find(&after->results, gate->name), "", document);
+	int status = check_readings(gate, read_result(before, gate->name),
+				    read_result(after, gate->name), "", document);
 
-	for (size_t i = 0; i < GPU_MAX; i++) {
+	for (size_t i = 0; i < GPU_MAX && status != EXIT_USAGE; i++) {
 		char place[32] = "";
 
 		if (after->gpu_count > 1)
 			snprintf(place, sizeof(place), " of GPU %u", after->gpus[i].identity.index);
 
-		int gpu_status = check_field(gate, find_on_gpu(before, i, gate->name),
-					     find_on_gpu(after, i, gate->name), place, document);
+		int gpu_status = check_readings(gate, read_gpu(before, i, gate->name),
+						read_gpu(after, i, gate->name), place, document);
 		status = MAX(status, gpu_status);
 	}
 	return status < 0 ? refuse_name(gate, after) : status;

@@ -11,7 +11,7 @@ struct gate {
 	bool or_equal;
 	bool is_change;
 	double limit;
-	const struct suffix *suffix;
+	char symbol[16]; /* after the limit: "%", "ms", "k" or "" */
 };
 
 /* False for wrong usage, which is logged. */
@@ -20,7 +20,7 @@ bool gate_parse(struct gate *gate, const char *text);
 /*
  * Judges `after`, against `before` if the limit is a change, on every GPU that has the name. Prints
  * the outcome, or with `document->out` writes it. Returns an exit status: a value that is unknown
- * fails, since a check that did not run must not pass.
+ * for most of the run fails, since a check that did not run must not pass.
  */
 int gate_check(const struct gate *gate, const struct summary *before, const struct summary *after,
 	       struct document *document);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define STEP_COUNT 4
+#define USUAL_STEP 2
 #define LARGEST_PLAIN 1e20
 
 static const struct ladder {
@@ -21,6 +22,22 @@ static const struct ladder {
 	{ "bytes", 1024, { "B", "KiB", "MiB", "GiB" } },
 	{ "bytes/s", 1000, { "B/s", "kB/s", "MB/s", "GB/s" } },
 };
+
+static const struct ladder prefixes = { "", 1000, { "", "k", "M", "G" } };
+
+static const struct ladder *find_ladder(const char *unit)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(ladders); i++)
+		if (strcmp(unit, ladders[i].unit) == 0)
+			return &ladders[i];
+	return NULL;
+}
+
+/* The symbol of a unit that is never scaled, or NULL. */
+static const char *fixed_symbol(const char *unit)
+{
+	return !strcmp(unit, "percent") ? "%" : !strcmp(unit, "celsius") ? "C" : NULL;
+}
 
 static struct quantity join(double value, const char *number, const char *prefix, const char *unit)
 {
@@ -65,21 +82,17 @@ static int decimals_for(double value)
 
 struct quantity quantity_scaled(double value, const char *unit)
 {
-	static const char *const prefixes[STEP_COUNT] = { "", "k", "M", "G" };
+	const struct ladder *ladder = find_ladder(unit);
 
-	if (!strcmp(unit, "percent"))
-		return rounded(value, 1, "", "%");
-	if (!strcmp(unit, "celsius"))
-		return rounded(value, 1, "", "C");
-	for (size_t i = 0; i < ARRAY_SIZE(ladders); i++) {
-		if (strcmp(unit, ladders[i].unit) != 0)
-			continue;
+	if (fixed_symbol(unit))
+		return rounded(value, 1, "", fixed_symbol(unit));
+	if (ladder) {
+		const char *name = ladder->names[climb(&value, ladder->step)];
 
-		const char *name = ladders[i].names[climb(&value, ladders[i].step)];
 		return rounded(value, decimals_for(value), "", name);
 	}
 
-	const char *prefix = prefixes[climb(&value, 1000)];
+	const char *prefix = prefixes.names[climb(&value, prefixes.step)];
 	bool whole = !*prefix && strcmp(unit, "count") == 0 && value == floor(value);
 	return rounded(value, whole ? 0 : decimals_for(value), prefix, unit);
 }
@@ -107,4 +120,28 @@ struct quantity quantity_change(double before, double after)
 
 	snprintf(number, sizeof(number), "%+.1f", percent);
 	return join(percent, strcmp(number + 1, "0.0") == 0 ? "0.0" : number, "", "%");
+}
+
+static double factor_on(const struct ladder *ladder, const char *symbol)
+{
+	for (int step = 0; ladder && step < STEP_COUNT; step++)
+		if (strcmp(symbol, ladder->names[step]) == 0)
+			return pow(ladder->step, step);
+	return 0;
+}
+
+double quantity_factor(const char *symbol, const char *unit)
+{
+	const char *fixed = fixed_symbol(unit);
+
+	if (fixed && strcmp(symbol, fixed) == 0)
+		return 1;
+	return fmax(factor_on(&prefixes, symbol), factor_on(find_ladder(unit), symbol));
+}
+
+const char *quantity_usual_symbol(const char *unit)
+{
+	const struct ladder *ladder = find_ladder(unit);
+
+	return ladder ? ladder->names[USUAL_STEP] : NULL;
 }

@@ -15,3 +15,9 @@ struct quantity quantity_exact(double value, const char *unit);
 
 /* The relative change, with its sign: "+12.5%". */
 struct quantity quantity_change(double before, double after);
+
+/* What one `symbol`, such as "ms", is in `unit`; 0 if it does not measure that. */
+double quantity_factor(const char *symbol, const char *unit);
+
+/* How values of `unit` are mostly written, such as "ms"; NULL if in the unit itself. */
+const char *quantity_usual_symbol(const char *unit);

@@ -62,6 +62,14 @@ static void declare_field(struct decoder *decoder, struct summary_gpu *gpu, json
 				  decoder_get_bool(decoder, &members, "input"));
 }
 
+static uint64_t get_processes_baseline_ns(json_object *line)
+{
+	json_object *baseline = NULL;
+
+	json_pointer_get(line, "/feeds/processes/baseline_ns", &baseline);
+	return json_object_get_uint64(baseline);
+}
+
 bool decode_gpu(struct decoder *decoder)
 {
 	const struct members *members = &decoder->line->members;
@@ -82,6 +90,7 @@ bool decode_gpu(struct decoder *decoder)
 	struct summary_gpu *gpu = summary_add_gpu(decoder->summary, &identity);
 	if (!gpu)
 		return decoder_fail(decoder, "a recording has at most %d GPUs", GPU_MAX);
+	gpu->processes_baseline_ns = get_processes_baseline_ns(decoder->line->tree);
 	for (size_t i = 0; !decoder->failed && i < json_object_array_length(fields); i++)
 		declare_field(decoder, gpu, json_object_array_get_idx(fields, i));
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++)

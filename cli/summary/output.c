@@ -22,8 +22,11 @@ static void on_begin(struct output *output, const struct stream *stream)
 		summary->out_of_memory =
 			series_add_field(&gpu->feeds[stream->feed], field, hidden) < 0;
 	}
-	if (!summary->out_of_memory)
-		summary_begin_feed(summary, gpu, stream->feed);
+	if (summary->out_of_memory)
+		return;
+	if (stream->feed == GPURING_FEED_PROCESSES)
+		gpu->processes_baseline_ns = stream->baseline_ns;
+	summary_begin_feed(summary, gpu, stream->feed);
 }
 
 static void on_sample(struct output *output, const struct stream *stream,

@@ -57,8 +57,14 @@ static const struct verdict unclear_balanced = {
 
 static const struct verdict unclear_without_counters = {
 	"unclear", STAGE_UNCLEAR, "unclear",
-	"The GPU is the limit, but only hardware counters can say which part of it. Try "
-	"--counters '*', or see 'gpuring doctor'."
+	"The GPU is the limit, but only hardware counters can say which part of it. If "
+	"'gpuring list' shows any, add --counters '*'."
+};
+
+static const struct verdict unclear_engines = {
+	"unclear", STAGE_UNCLEAR, "unclear",
+	"No one engine is full, but together they fill the time. If they wait for each other, the "
+	"GPU is the limit: see whether a lower resolution raises the frame rate."
 };
 
 static const struct verdict unclear_phases = {
@@ -75,20 +81,22 @@ static const struct verdict unclear_middling = {
 
 static const struct verdict unclear_without_load = {
 	"unclear", STAGE_UNCLEAR, "unclear",
-	"Neither gpu_busy nor engine_busy was measured for most of the run. Select them, or see "
-	"'gpuring doctor'."
+	"Neither gpu_busy nor engine_busy was measured for most of the run. Add --counters '*', "
+	"or see what 'gpuring doctor' says about them."
 };
 
 /* clang-format off */
 #define MIN_OF(field, percent) { field, AT_LEAST, percent, NULL }
 #define UNDER(field, percent) { field, BELOW, percent, NULL }
 #define OUTWEIGHS(field, other) { field, AT_LEAST, 1, other }
+#define LACKS(field) { field, UNKNOWN, 0, NULL }
 #define FULL MIN_OF(RULE_LOAD, SUMMARY_SATURATED_PERCENT)
 
 const struct rule verdict_rules[] = {
-	{ &not_gpu_bound, { UNDER(RULE_LOAD, 70), UNDER("saturated", 25) } },
+	{ &not_gpu_bound, { UNDER(RULE_MOST_LOAD, 70), UNDER("saturated", 25) } },
 
-	{ &throttled, { FULL, MIN_OF("throttled", 10) } },
+	{ &throttled, { MIN_OF(RULE_MOST_LOAD, 70), MIN_OF("throttled", 10) } },
+	{ &throttled, { MIN_OF("saturated", 25), MIN_OF("throttled", 10) } },
 	{ &low_clock, { FULL, { "clock_mean", BELOW, 0.7, "clock_top" } } },
 
 	/* Mali */
@@ -108,6 +116,8 @@ const struct rule verdict_rules[] = {
 	{ &geometry, { FULL, MIN_OF("shader_busy", 50), MIN_OF("vertex_share", 50) } },
 	{ &geometry, { FULL, MIN_OF("vertex_stall", 40) } },
 	{ &fragment, { FULL, MIN_OF("shader_busy", 50), MIN_OF("fragment_share", 70) } },
+	{ &fragment, { FULL, LACKS("fragment_share"), MIN_OF("shader_busy", 50),
+		       { "vs_instr_rate", BELOW, 0.25, "fs_instr_rate" } } },
 
 	/* Without counters: panfrost's and v3d's engines */
 	{ &geometry, { FULL, MIN_OF("engine_vertex_tiler_busy", 85),
@@ -118,8 +128,10 @@ const struct rule verdict_rules[] = {
 	{ &fragment, { FULL, MIN_OF("engine_render_busy", 85),
 		       OUTWEIGHS("engine_render_busy", "engine_bin_busy") } },
 
-	{ &unclear_balanced, { MIN_OF("gpu_busy", SUMMARY_SATURATED_PERCENT) } },
+	{ &unclear_balanced, { FULL, UNDER("frag_queue_util", 70) } },
+	{ &unclear_balanced, { FULL, UNDER("alu_active", 70) } },
 	{ &unclear_without_counters, { FULL } },
+	{ &unclear_engines, { MIN_OF(RULE_MOST_LOAD, SUMMARY_SATURATED_PERCENT) } },
 	{ &unclear_phases, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT), MIN_OF("saturated", 25) } },
 	{ &unclear_middling, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
 	{ .verdict = &unclear_without_load },

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -216,12 +217,25 @@ void summary_add_event(struct summary *summary, const struct event *event)
 		add_loss(summary, event->name, event_get_number(event, "count"));
 }
 
+/* Recordings have no line for a tick without processes, so the device feed keeps their time. */
+static double processes_measured_ns(const struct summary_gpu *gpu, uint64_t run_ns)
+{
+	const struct series *device = &gpu->feeds[GPURING_FEED_DEVICE];
+	uint64_t baseline_ns = gpu->processes_baseline_ns;
+
+	if (!device->measured_ns)
+		return (double)run_ns;
+	/* The first walk through /proc makes their feed begin later. */
+	if (baseline_ns && baseline_ns < device->first_ns + device->measured_ns)
+		return (double)(device->first_ns + device->measured_ns - baseline_ns);
+	return (double)device->measured_ns;
+}
+
 /* A share of the whole run, however long the process itself lived. */
 static void settle_processes(struct summary_gpu *gpu, uint64_t run_ns)
 {
 	const struct series *series = &gpu->feeds[GPURING_FEED_PROCESSES];
 	const struct series_field *busy = series_find(series, "engine_busy");
-	uint64_t measured_ns = gpu->feeds[GPURING_FEED_DEVICE].measured_ns;
 
 	for (size_t i = 0; i < gpu->processes.count; i++) {
 		struct roster_entry *entry = gpu->processes.entries[i];
@@ -233,12 +247,28 @@ static void settle_processes(struct summary_gpu *gpu, uint64_t run_ns)
 				values[j] = PROCESS_TOTALS + j < gpu->processes.sum_count
 						    ? entry->sums[PROCESS_TOTALS + j]
 						    : NAN;
-			series_derive(series, (double)(measured_ns ? measured_ns : run_ns));
+			series_derive(series, processes_measured_ns(gpu, run_ns));
 			entry->sums[PROCESS_BUSY] = values[busy - series->fields];
 		}
 		entry->rank = entry->sums[PROCESS_BUSY];
 	}
 	roster_sort(&gpu->processes);
+}
+
+/* The most that the load can be: engines may work side by side, or take turns. */
+static void add_engine_sum(struct series *series)
+{
+	size_t engine_count = 0;
+	double percent = 0;
+
+	for (size_t i = 0; i < series->field_count; i++)
+		if (fnmatch(SUMMARY_ENGINE_GLOB, series->fields[i].name, 0) == 0 &&
+		    !isnan(series->fields[i].value)) {
+			engine_count++;
+			percent += series->fields[i].value;
+		}
+	if (engine_count > 1)
+		series_add_result(series, "engine_busy_sum", "percent", percent);
 }
 
 static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
@@ -249,6 +279,7 @@ static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
 		struct saturation *saturation = &gpu->saturation[feed];
 
 		series_settle(&gpu->feeds[feed]);
+		add_engine_sum(&gpu->feeds[feed]);
 		judge_window(saturation);
 		if (judged || saturation->judged_ns * 2 < (double)run_ns || !run_ns)
 			continue;
@@ -300,16 +331,28 @@ int summary_settle(struct summary *summary)
 	return summary->out_of_memory ? -ENOMEM : 0;
 }
 
-const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name,
-					      const struct series **series)
+static const struct series *find_series(const struct summary_gpu *gpu, const char *name)
 {
-	for (size_t feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
-		const struct series_field *field = series_find(&gpu->feeds[feed], name);
-
-		if (field && series)
-			*series = &gpu->feeds[feed];
-		if (field)
-			return field;
-	}
+	for (size_t feed = 0; feed < GPURING_FEED_PROCESSES; feed++)
+		if (series_find(&gpu->feeds[feed], name))
+			return &gpu->feeds[feed];
 	return NULL;
+}
+
+const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name)
+{
+	const struct series *series = find_series(gpu, name);
+
+	return series ? series_find(series, name) : NULL;
+}
+
+const struct series_field *summary_find_known(const struct summary_gpu *gpu, const char *name)
+{
+	const struct series *series = find_series(gpu, name);
+
+	if (!series || series->measured_ns < (series->last_ns - series->first_ns) / 2)
+		return NULL;
+
+	const struct series_field *field = series_find(series, name);
+	return isnan(field->value) ? NULL : field;
 }

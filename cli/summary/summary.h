@@ -8,6 +8,8 @@
 /* The load from which the GPU counts as the limit. */
 #define SUMMARY_SATURATED_PERCENT 85
 
+#define SUMMARY_ENGINE_GLOB "engine_*_busy"
+
 enum process_sum {
 	PROCESS_BUSY,	     /* percent, once settled */
 	PROCESS_MEMORY_PEAK, /* bytes, over its clients together */
@@ -54,6 +56,7 @@ struct summary_gpu {
 	struct series feeds[GPURING_FEED_COUNT];
 	struct saturation saturation[GPURING_FEED_COUNT];
 	struct roster processes;
+	uint64_t processes_baseline_ns; /* 0 if unknown */
 };
 
 struct summary {
@@ -88,6 +91,8 @@ void summary_add_event(struct summary *summary, const struct event *event);
 /* Call it once, after the last sample. Returns -ENOMEM if anything had to be left out. */
 int summary_settle(struct summary *summary);
 
-/* A device-wide field, or NULL. With `series`, also where it was found. */
-const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name,
-					      const struct series **series);
+/* A device-wide field, or NULL. */
+const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name);
+
+/* The same, but NULL too if it has no value, or its feed missed most of the run. */
+const struct series_field *summary_find_known(const struct summary_gpu *gpu, const char *name);

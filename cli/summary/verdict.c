@@ -1,40 +1,36 @@
 #include "cli/summary/verdict.h"
 
+#include "base/text.h"
 #include "cli/quantity.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-/* A feed that missed most of the run cannot speak for it. */
-static const struct series_field *find_known(const struct summary_gpu *gpu, const char *name)
+static const struct series_field *find_subject(const struct summary_gpu *gpu, const char *names)
 {
-	const struct series *series;
-	const struct series_field *field = summary_find_field(gpu, name, &series);
+	const struct series_field *field = NULL;
 
-	if (!field || isnan(field->value) ||
-	    series->measured_ns < (series->last_ns - series->first_ns) / 2)
-		return NULL;
+	while (!field && *names) {
+		char name[SERIES_NAME_BYTES];
+		size_t length = strcspn(names, " ");
+
+		text_copy(name, length + 1, names);
+		field = summary_find_known(gpu, name);
+		names += length + (names[length] == ' ');
+	}
 	return field;
 }
 
-static const struct series_field *find_subject(const struct summary_gpu *gpu, const char *name)
-{
-	if (strcmp(name, RULE_LOAD) != 0)
-		return find_known(gpu, name);
-
-	const struct series_field *load = find_known(gpu, "gpu_busy");
-	return load ? load : find_known(gpu, "engine_busy");
-}
-
 static bool holds(const struct summary_gpu *gpu, const struct rule_condition *condition,
-		  char *evidence, size_t evidence_bytes)
+		  struct finding *finding)
 {
 	const struct series_field *field = find_subject(gpu, condition->field);
 	const struct series_field *other =
-		condition->times_field ? find_known(gpu, condition->times_field) : NULL;
+		condition->times_field ? summary_find_known(gpu, condition->times_field) : NULL;
 	char limit[96];
 
+	if (condition->comparison == UNKNOWN)
+		return !field;
 	if (!field || (condition->times_field && !other))
 		return false;
 	if (!other)
@@ -45,7 +41,8 @@ static bool holds(const struct summary_gpu *gpu, const struct rule_condition *co
 	else
 		snprintf(limit, sizeof(limit), "%g%% of %s's %.24s", 100 * condition->threshold,
 			 condition->times_field, quantity_scaled(other->value, other->unit).text);
-	snprintf(evidence, evidence_bytes, "%.28s is %.16s (%s %s)", field->name,
+	snprintf(finding->evidence[finding->evidence_count++], sizeof(finding->evidence[0]),
+		 "%.28s is %.16s (%s %s)", field->name,
 		 quantity_scaled(field->value, field->unit).text,
 		 condition->comparison == BELOW ? "below" : "at least", limit);
 
@@ -57,8 +54,7 @@ static bool applies(const struct summary_gpu *gpu, const struct rule *rule, stru
 {
 	*finding = (struct finding){ .verdict = rule->verdict };
 	for (size_t i = 0; i < RULE_MAX_CONDITIONS && rule->conditions[i].field; i++)
-		if (!holds(gpu, &rule->conditions[i], finding->evidence[finding->evidence_count++],
-			   sizeof(finding->evidence[0])))
+		if (!holds(gpu, &rule->conditions[i], finding))
 			return false;
 	return true;
 }

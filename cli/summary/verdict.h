@@ -4,7 +4,9 @@
 #include "cli/summary/summary.h"
 
 #define RULE_MAX_CONDITIONS 4
-#define RULE_LOAD "load" /* stands for gpu_busy or, without it, engine_busy */
+/* Each stands for the first of its names that is known. */
+#define RULE_LOAD "gpu_busy engine_busy"
+#define RULE_MOST_LOAD "gpu_busy engine_busy_sum engine_busy" /* if the engines take turns */
 
 /* Each stage gives the first of its rules that holds. The last counts only if no other gave one. */
 enum rule_stage {
@@ -22,12 +24,13 @@ struct verdict {
 	const char *advice;
 };
 
-/* It fails if a value is unknown, so each GPU meets only the rules written for it. */
+/* A comparison fails if a value is unknown, so each GPU meets only the rules written for it. */
 struct rule_condition {
 	const char *field;
 	enum {
 		AT_LEAST,
-		BELOW
+		BELOW,
+		UNKNOWN,
 	} comparison;
 	double threshold;
 	const char *times_field; /* if not NULL, the threshold is a multiple of this field */

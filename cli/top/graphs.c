@@ -141,7 +141,7 @@ void draw_graphs(struct area *area, const struct monitor *monitor, int graph_row
 
 bool name_engine(const struct gpuring_field *field, char *name, size_t name_bytes)
 {
-	if (fnmatch(MONITOR_ENGINE_GLOB, field->name, 0) != 0)
+	if (fnmatch(SUMMARY_ENGINE_GLOB, field->name, 0) != 0)
 		return false;
 	snprintf(name, name_bytes, "%.*s", (int)(strlen(field->name) - strlen("engine__busy")),
 		 field->name + strlen("engine_"));

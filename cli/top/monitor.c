@@ -150,7 +150,7 @@ static void take_client(struct monitor *monitor, const struct gpuring_sample *sa
 			continue;
 		roster_add(&entry->sums[i], sample->values[i]);
 		if (busiest < 0 || isnan(entry->sums[i]) ||
-		    fnmatch(MONITOR_ENGINE_GLOB, gauge->stream.fields[i]->name, 0) != 0)
+		    fnmatch(SUMMARY_ENGINE_GLOB, gauge->stream.fields[i]->name, 0) != 0)
 			continue;
 		entry->sums[i] = MIN(entry->sums[i], 100);
 		entry->sums[busiest] = fmax(entry->sums[busiest], entry->sums[i]);

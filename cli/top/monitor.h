@@ -1,11 +1,10 @@
 /* The present and recent values of one GPU, for `top`. */
 #pragma once
 
-#include "cli/summary/roster.h"
+#include "cli/summary/summary.h"
 #include "exporter/output.h"
 
 #define HISTORY_LENGTH 512
-#define MONITOR_ENGINE_GLOB "engine_*_busy"
 
 enum history_name {
 	HISTORY_LOAD,

@@ -53,6 +53,12 @@ def test_a_process_is_the_sum_of_its_clients(summary):
     }]
 
 
+def test_a_process_is_measured_from_its_own_feeds_baseline(report):
+    late = CLEAN.replace(b'"feeds":{', b'"feeds":{"processes":{"baseline_ns":10016000000},')
+    game = document(report(late, "--json"))["recordings"][0]["gpus"][0]["processes"][0]
+    assert game["engine_busy"] == pytest.approx(100 * 32 / (80 - 16))
+
+
 def test_frames_have_percentiles_and_the_worst_have_counters(summary):
     (frames,) = summary["frames"]
     assert frames["fps"] == 5 / 0.08
@@ -198,6 +204,20 @@ def test_fail_if_on_one_recording_takes_limits_but_no_change(report):
                   "ext_read_bw>2GB/s").returncode == 0
     assert report(CLEAN, "--fail-if", "frame_p99>29ms", "--fail-if", "fps<60").returncode == 1
     assert_one_line(report(CLEAN, "--fail-if", "fps<-3%"), 2, "two recordings")
+
+
+def test_fail_if_refuses_a_limit_that_lacks_its_unit(report):
+    for test, words in (("frame_p99>31", "31ms"), ("ext_read_bw<2", "2MB/s")):
+        assert_one_line(report(CLEAN, "--fail-if", test), 2, words)
+    assert report(CLEAN, "--fail-if", "frame_p99>31000000").returncode == 0
+
+
+def test_fail_if_does_not_pass_on_a_value_that_missed_most_of_the_run(run, tmp_path):
+    path = write_recording(tmp_path / "a.jsonl", {"gpu_busy": 10})
+    gap = {"type": "gap", "gpu": 0, "ts_ns": 9000 * MS, "dur_ns": 8000 * MS, "cause": "taken"}
+    path.write_text(path.read_text() + json.dumps(gap) + "\n")
+    result = run("gpuring", "report", path, "--fail-if", "gpu_busy>50")
+    assert result.returncode == 1 and "unknown for most" in result.stdout
 
 
 def test_memory_does_not_grow_with_the_recording():

@@ -26,8 +26,10 @@ def verdicts_of(summary):
     ("mt8395", "default", VERDICTS),
     ("sm8550", "default", VERDICTS),
     ("sdm845", "*", VERDICTS),
+    ("msm8996", "*", VERDICTS),
+    ("rk3568,taken=on", "default", ["not-gpu-bound", "throttled", "fragment", "unclear"]),
     ("rk3588", "default", CLOCK_VERDICTS),
-    ("bcm2711", "default", ["not-gpu-bound", "fragment"]),
+    ("bcm2711", "default", ["not-gpu-bound", "fragment", "unclear"]),
 ])
 def test_each_workload_gets_its_verdict_and_no_other(board, spec, counters, workloads):
     env = {**os.environ, "GPURING_SOCKET": board.socket}
@@ -42,7 +44,14 @@ def test_each_workload_gets_its_verdict_and_no_other(board, spec, counters, work
 
 @pytest.mark.parametrize("samples, names, words", [
     ([{"gpu_busy": 99, "ext_write_stall": 20}], ["memory"], "ext_write_stall is 20.0%"),
-    ([{"gpu_busy": 99, "ext_write_stall": 19.9}], ["unclear"], "no one part"),
+    ([{"gpu_busy": 99, "ext_write_stall": 19.9, "frag_queue_util": 60}], ["unclear"],
+     "no one part"),
+    ([{"gpu_busy": 99}], ["unclear"], "only hardware counters"),
+    ([{"engine_busy": 55, "engine_a_busy": 55, "engine_b_busy": 45}], ["unclear"], "together"),
+    ([{"gpu_busy": 55, "engine_a_busy": 55, "engine_b_busy": 45}], ["not-gpu-bound"], "gpu_busy"),
+    ([{"gpu_busy": 80, "throttled": 100}], ["throttled"], "Heat"),
+    ([{"gpu_busy": 30, "throttled": 0}, {"gpu_busy": 100, "throttled": 100}],
+     ["throttled"], "saturated is 50.0%"),
     ([{"gpu_busy": 99, "vertex_stall": 41}], ["geometry"], "vertex_stall"),
     ([{"gpu_busy": 99, "throttled": 50, "mem_stall": 30}], ["throttled", "memory"], "Heat"),
     ([{"gpu_busy": 20, "throttled": 50, "mem_stall": 30}], ["not-gpu-bound"], "below 70%"),
