@@ -4,9 +4,10 @@ add_library(gpuring_cli STATIC
 	private_sampler.c progress.c quantity.c record.c run.c run_options.c scratch.c signals.c
 	stat.c style.c
 	doctor/checkup.c doctor/gpus.c doctor/system.c
-	summary/frames.c summary/histogram.c summary/output.c summary/print.c
-	summary/print_application.c summary/print_json.c summary/roster.c summary/rules.c
-	summary/series.c summary/summary.c summary/timeline.c summary/verdict.c)
+	summary/application.c summary/frames.c summary/histogram.c summary/output.c summary/print.c
+	summary/print_application.c summary/print_json.c summary/processes.c summary/roster.c
+	summary/rules.c summary/sections.c summary/series.c summary/summary.c summary/timeline.c
+	summary/verdict.c)
 add_subdirectory(threads)
 target_link_libraries(gpuring_cli PUBLIC gpuring_outputs gpuring_drivers gpuring_threads m)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -5,12 +5,14 @@
 #include "cli/identity.h"
 #include "cli/quantity.h"
 #include "cli/style.h"
+#include "cli/summary/sections.h"
 #include "cli/summary/verdict.h"
 
 #include <math.h>
 #include <string.h>
 
-#define COLUMNS "  %-24s %20s %20s"
+#define COLUMNS "  %-24s %21s %21s"
+#define CHANGE " %9s\n"
 #define NOTABLE_CHANGE 0.05
 
 static struct quantity format_cell(const struct series_field *field)
@@ -23,15 +25,29 @@ static struct quantity format_cell(const struct series_field *field)
 	return cell;
 }
 
-static void print_pair(FILE *out, const struct series_field *old, const struct series_field *new)
+/* Prints its heading with the first row, if there is one. */
+struct table {
+	FILE *out;
+	const char *heading;
+};
+
+static void print_pair(struct table *table, const struct series_field *old,
+		       const struct series_field *new)
 {
+	FILE *out = table->out;
 	double before = old ? old->value : NAN;
 	double after = new ? new->value : NAN;
 	bool notable = fabs(after - before) > NOTABLE_CHANGE * fabs(before);
 
+	if (table->heading) {
+		fputc('\n', out);
+		style_print(out, STYLE_BOLD, "%-26s", table->heading);
+		style_print(out, STYLE_DIM, " %21s %21s" CHANGE, "A", "B", "change");
+		table->heading = NULL;
+	}
 	style_print(out, notable ? STYLE_BOLD : STYLE_PLAIN, COLUMNS, (old ? old : new)->name,
 		    format_cell(old).text, format_cell(new).text);
-	style_print(out, notable ? STYLE_WARNING : STYLE_DIM, " %9s\n",
+	style_print(out, notable ? STYLE_WARNING : STYLE_DIM, CHANGE,
 		    quantity_change(before, after).text);
 }
 
@@ -40,17 +56,33 @@ static bool is_shown(const struct series_field *field)
 	return field && !field->hidden && (field->state || !isnan(field->value));
 }
 
-static void print_series(FILE *out, const struct series *before, const struct series *after)
+static void print_series(struct table *table, const struct series *before,
+			 const struct series *after, enum gpuring_feed feed, enum section section)
 {
-	for (size_t i = 0; i < before->field_count; i++)
-		if (is_shown(&before->fields[i]))
-			print_pair(out, &before->fields[i],
-				   series_find(after, before->fields[i].name));
-	for (size_t i = 0; i < after->field_count; i++) {
-		const struct series_field *old = series_find(before, after->fields[i].name);
+	for (size_t i = 0; i < before->field_count; i++) {
+		const struct series_field *old = &before->fields[i];
 
-		if (is_shown(&after->fields[i]) && !is_shown(old))
-			print_pair(out, old, &after->fields[i]);
+		if (is_shown(old) && section_of(old, feed) == section)
+			print_pair(table, old, series_find(after, old->name));
+	}
+	for (size_t i = 0; i < after->field_count; i++) {
+		const struct series_field *new = &after->fields[i];
+		const struct series_field *old = series_find(before, new->name);
+
+		if (is_shown(new) && !is_shown(old) && section_of(new, feed) == section)
+			print_pair(table, old, new);
+	}
+}
+
+static void print_sections(FILE *out, const struct summary_gpu *before,
+			   const struct summary_gpu *after)
+{
+	for (enum section section = 0; section < SECTION_COUNT; section++) {
+		struct table table = { out, section_titles[section] };
+
+		for (enum gpuring_feed feed = 0; feed < GPURING_FEED_PROCESSES; feed++)
+			print_series(&table, &before->feeds[feed], &after->feeds[feed], feed,
+				     section);
 	}
 }
 
@@ -67,9 +99,6 @@ static void print_verdicts(FILE *out, const char *label, const struct summary_gp
 
 static void print_gpus(FILE *out, const struct summary_gpu *before, const struct summary_gpu *after)
 {
-	static const enum gpuring_feed feeds[] = { GPURING_FEED_DEVICE, GPURING_FEED_COUNTERS,
-						   GPURING_FEED_CORES };
-
 	fputc('\n', out);
 	if (strcmp(before->model, after->model) != 0 ||
 	    before->identity.simulated != after->identity.simulated) {
@@ -79,11 +108,10 @@ static void print_gpus(FILE *out, const struct summary_gpu *before, const struct
 		fputs("B: ", out);
 	}
 	identity_print(out, &after->identity);
+	style_print(out, STYLE_DIM, SUMMARY_DEVICE_WIDE);
 	summary_print_gaps(out, before, "A: ");
 	summary_print_gaps(out, after, "B: ");
-	style_print(out, STYLE_DIM, COLUMNS " %9s\n", "device-wide", "A", "B", "change");
-	for (size_t i = 0; i < ARRAY_SIZE(feeds); i++)
-		print_series(out, &before->feeds[feeds[i]], &after->feeds[feeds[i]]);
+	print_sections(out, before, after);
 	fputc('\n', out);
 	print_verdicts(out, "A", before);
 	print_verdicts(out, "B", after);
@@ -110,11 +138,9 @@ void summary_print_comparison(FILE *out, struct summary *const summaries[2], cha
 		style_print(out, STYLE_WARNING,
 			    "A has %zu GPUs and B has %zu; they pair up in order.\n",
 			    before->gpu_count, after->gpu_count);
-	if (before->results.field_count || after->results.field_count) {
-		style_heading(out, "Frames and threads");
-		style_print(out, STYLE_DIM, COLUMNS " %9s\n", "", "A", "B", "change");
-		print_series(out, &before->results, &after->results);
-	}
+	/* Results are in the group "system". */
+	print_series(&(struct table){ out, "Frames and threads" }, &before->results,
+		     &after->results, GPURING_FEED_COUNTERS, SECTION_SYSTEM);
 	for (size_t i = 0; i < MIN(before->gpu_count, after->gpu_count); i++)
 		print_gpus(out, &before->gpus[i], &after->gpus[i]);
 }

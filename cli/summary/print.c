@@ -5,6 +5,7 @@
 #include "cli/identity.h"
 #include "cli/quantity.h"
 #include "cli/style.h"
+#include "cli/summary/sections.h"
 #include "cli/summary/verdict.h"
 #include "exporter/selection.h"
 
@@ -16,36 +17,6 @@
 #define NAME_COLUMNS 24
 #define VALUE_COLUMNS 16
 #define UNIT_COLUMNS 10
-
-enum section {
-	SECTION_DEVICE,
-	SECTION_SYSTEM,
-	SECTION_GEOMETRY,
-	SECTION_FRAGMENTS,
-	SECTION_SHADERS,
-	SECTION_MEMORY,
-	SECTION_TOTALS,
-	SECTION_COUNT,
-};
-
-static const char *const section_titles[SECTION_COUNT] = {
-	"Load, clock and heat",
-	"Hardware counters",
-	"Geometry",
-	"Fragments",
-	"Shader cores",
-	"Memory",
-	"Totals",
-};
-
-static const struct {
-	const char *group;
-	enum section section;
-} group_sections[] = {
-	{ "vertices", SECTION_GEOMETRY },   { "primitives", SECTION_GEOMETRY },
-	{ "fragments", SECTION_FRAGMENTS }, { "compute", SECTION_SHADERS },
-	{ "memory", SECTION_MEMORY },
-};
 
 /* Shown even where they are only inputs of metrics. */
 static const char *const headline_totals[] = {
@@ -60,19 +31,6 @@ static bool is_shown(const struct series_field *field)
 		if (fnmatch(headline_totals[i], field->name, 0) == 0)
 			return true;
 	return !field->hidden;
-}
-
-static enum section section_of(const struct series_field *field, enum gpuring_feed feed)
-{
-	if (field->kind == GPURING_KIND_TOTAL)
-		return SECTION_TOTALS;
-	if (feed == GPURING_FEED_DEVICE || !strcmp(field->name, "gpu_busy") ||
-	    !strcmp(field->name, "saturated"))
-		return SECTION_DEVICE;
-	for (size_t i = 0; i < ARRAY_SIZE(group_sections); i++)
-		if (!strcmp(field->group, group_sections[i].group))
-			return group_sections[i].section;
-	return SECTION_SYSTEM;
 }
 
 static void print_field(FILE *out, const struct series_field *field, uint64_t measured_ns)
@@ -193,8 +151,7 @@ void summary_print(FILE *out, const struct summary *summary, const char *subject
 		if (gpu > summary->gpus)
 			fputc('\n', out);
 		identity_print(out, &gpu->identity);
-		style_print(out, STYLE_DIM,
-			    "Figures are device-wide: they include every process.\n");
+		style_print(out, STYLE_DIM, SUMMARY_DEVICE_WIDE);
 		summary_print_gaps(out, gpu, "");
 		for (enum section section = 0; section < SECTION_COUNT; section++)
 			print_section(out, gpu, section);

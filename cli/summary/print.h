@@ -4,6 +4,8 @@
 #include "cli/document.h"
 #include "cli/summary/summary.h"
 
+#define SUMMARY_DEVICE_WIDE "Figures are device-wide: they include every process.\n"
+
 /* `subject` is the command or the file that was measured. */
 void summary_print(FILE *out, const struct summary *summary, const char *subject);
 

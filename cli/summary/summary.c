@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/summary/application.h"
+#include "cli/summary/processes.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -108,41 +110,6 @@ static void add_load(struct saturation *saturation, const struct gpuring_sample 
 		judge_window(saturation);
 }
 
-static struct roster_entry *get_entry(struct summary *summary, struct roster *roster, int32_t pid,
-				      int32_t tid, const char *name)
-{
-	struct roster_entry *entry = roster_get(roster, pid, tid, name);
-
-	summary->out_of_memory |= !entry;
-	return entry;
-}
-
-static void add_memory(double *sums, uint64_t ts_ns, double bytes)
-{
-	if (sums[PROCESS_TICK_NS] != (double)ts_ns)
-		sums[PROCESS_TICK_MEMORY] = NAN;
-	sums[PROCESS_TICK_NS] = (double)ts_ns;
-	roster_add(&sums[PROCESS_TICK_MEMORY], bytes);
-	sums[PROCESS_MEMORY_PEAK] = fmax(sums[PROCESS_MEMORY_PEAK], sums[PROCESS_TICK_MEMORY]);
-}
-
-static void add_client(struct summary *summary, struct summary_gpu *gpu,
-		       const struct gpuring_sample *sample)
-{
-	const struct series *series = &gpu->feeds[GPURING_FEED_PROCESSES];
-	const struct series_field *memory = series_find(series, "memory_resident");
-	struct roster_entry *entry =
-		get_entry(summary, &gpu->processes, sample->owner->pid, 0, sample->owner->name);
-
-	if (!entry)
-		return;
-	for (size_t i = 0; PROCESS_TOTALS + i < gpu->processes.sum_count; i++)
-		if (series->fields[i].kind == GPURING_KIND_TOTAL)
-			roster_add(&entry->sums[PROCESS_TOTALS + i], sample->values[i]);
-	if (memory)
-		add_memory(entry->sums, sample->ts_ns, sample->values[memory - series->fields]);
-}
-
 static void widen(struct summary *summary, uint64_t ts_ns, uint64_t dur_ns)
 {
 	summary->first_ns = MIN(summary->first_ns, ts_ns - MIN(dur_ns, ts_ns));
@@ -154,7 +121,7 @@ void summary_add_sample(struct summary *summary, struct summary_gpu *gpu, enum g
 {
 	widen(summary, sample->ts_ns, sample->dur_ns);
 	if (sample->type == GPURING_SAMPLE_CLIENT)
-		add_client(summary, gpu, sample);
+		summary->out_of_memory |= !processes_add_client(gpu, sample);
 	if (sample->owner)
 		return;
 	series_add(&gpu->feeds[feed], sample, cause);
@@ -162,97 +129,11 @@ void summary_add_sample(struct summary *summary, struct summary_gpu *gpu, enum g
 	frames_advance(&summary->frames, &gpu->feeds[feed]);
 }
 
-static void add_thread(struct summary *summary, const struct event *event)
-{
-	struct roster_entry *entry =
-		get_entry(summary, &summary->threads, event->pid, event->tid, event->track);
-	double cycles = event_get_number(event, "cycles");
-	double instructions = event_get_number(event, "instructions");
-
-	if (!entry)
-		return;
-	roster_add(&entry->sums[THREAD_RUN_NS], (double)event->dur_ns);
-	roster_add(&entry->sums[THREAD_RUNS], 1);
-	roster_add(&entry->sums[THREAD_CYCLES], cycles);
-	roster_add(&entry->sums[THREAD_INSTRUCTIONS], instructions);
-	roster_add(&entry->sums[THREAD_BACKEND_STALLS], event_get_number(event, "backend_stalls"));
-	roster_add(&entry->sums[THREAD_CACHE_MISSES], event_get_number(event, "cache_misses"));
-	if (isnan(cycles) || isnan(instructions))
-		return;
-	roster_add(&entry->sums[THREAD_IPC_CYCLES], cycles);
-	roster_add(&entry->sums[THREAD_IPC_INSTRUCTIONS], instructions);
-}
-
-static void add_slice(struct summary *summary, const struct event *event)
-{
-	struct roster_entry *entry =
-		get_entry(summary, &summary->slices, event->pid, 0, event->name);
-
-	if (!entry)
-		return;
-	roster_add(&entry->sums[SLICE_TOTAL_NS], (double)event->dur_ns);
-	roster_add(&entry->sums[SLICE_COUNT], 1);
-	entry->sums[SLICE_LONGEST_NS] = fmax(entry->sums[SLICE_LONGEST_NS], (double)event->dur_ns);
-}
-
-static void add_loss(struct summary *summary, const char *cause, double count)
-{
-	struct roster_entry *entry = get_entry(summary, &summary->losses, 0, 0, cause);
-
-	if (entry)
-		roster_add(&entry->rank, count);
-}
-
 void summary_add_event(struct summary *summary, const struct event *event)
 {
 	if (!summary->gpu_count)
 		widen(summary, event->ts_ns, event->dur_ns);
-	if (event->kind == EVENT_FRAME && !frames_add(&summary->frames, event))
-		add_loss(summary, "too many threads present frames", 1);
-	else if (event->kind == EVENT_THREAD)
-		add_thread(summary, event);
-	else if (event->kind == EVENT_SLICE)
-		add_slice(summary, event);
-	else if (event->kind == EVENT_LOSS)
-		add_loss(summary, event->name, event_get_number(event, "count"));
-}
-
-/* Recordings have no line for a tick without processes, so the device feed keeps their time. */
-static double processes_measured_ns(const struct summary_gpu *gpu, uint64_t run_ns)
-{
-	const struct series *device = &gpu->feeds[GPURING_FEED_DEVICE];
-	uint64_t baseline_ns = gpu->processes_baseline_ns;
-
-	if (!device->measured_ns)
-		return (double)run_ns;
-	/* The first walk through /proc makes their feed begin later. */
-	if (baseline_ns && baseline_ns < device->first_ns + device->measured_ns)
-		return (double)(device->first_ns + device->measured_ns - baseline_ns);
-	return (double)device->measured_ns;
-}
-
-/* A share of the whole run, however long the process itself lived. */
-static void settle_processes(struct summary_gpu *gpu, uint64_t run_ns)
-{
-	const struct series *series = &gpu->feeds[GPURING_FEED_PROCESSES];
-	const struct series_field *busy = series_find(series, "engine_busy");
-
-	for (size_t i = 0; i < gpu->processes.count; i++) {
-		struct roster_entry *entry = gpu->processes.entries[i];
-
-		if (busy && busy->formula) {
-			double *values = series_get_values(series);
-
-			for (size_t j = 0; j < series->field_count; j++)
-				values[j] = PROCESS_TOTALS + j < gpu->processes.sum_count
-						    ? entry->sums[PROCESS_TOTALS + j]
-						    : NAN;
-			series_derive(series, processes_measured_ns(gpu, run_ns));
-			entry->sums[PROCESS_BUSY] = values[busy - series->fields];
-		}
-		entry->rank = entry->sums[PROCESS_BUSY];
-	}
-	roster_sort(&gpu->processes);
+	application_add_event(summary, event);
 }
 
 /* The most that the load can be: engines may work side by side, or take turns. */
@@ -287,34 +168,7 @@ static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
 				  100 * saturation->saturated_ns / saturation->judged_ns);
 		judged = true;
 	}
-	settle_processes(gpu, run_ns);
-}
-
-static double ipc_of(const double *sums)
-{
-	return sums[THREAD_IPC_CYCLES] > 0 ? sums[THREAD_IPC_INSTRUCTIONS] / sums[THREAD_IPC_CYCLES]
-					   : NAN;
-}
-
-static void settle_threads(struct summary *summary)
-{
-	double all[THREAD_SUM_COUNT];
-
-	for (size_t j = 0; j < THREAD_SUM_COUNT; j++)
-		all[j] = NAN;
-	for (size_t i = 0; i < summary->threads.count; i++) {
-		struct roster_entry *entry = summary->threads.entries[i];
-
-		for (size_t j = 0; j < THREAD_SUM_COUNT; j++)
-			roster_add(&all[j], entry->sums[j]);
-		entry->sums[THREAD_IPC] = ipc_of(entry->sums);
-		entry->rank = entry->sums[THREAD_RUN_NS];
-	}
-	roster_sort(&summary->threads);
-	series_add_result(&summary->results, "cpu_time", "ns", all[THREAD_RUN_NS]);
-	series_add_result(&summary->results, "cpu_cycles", "cycles", all[THREAD_CYCLES]);
-	series_add_result(&summary->results, "cpu_instructions", "count", all[THREAD_INSTRUCTIONS]);
-	series_add_result(&summary->results, "ipc", "ratio", ipc_of(all));
+	processes_settle(gpu, run_ns);
 }
 
 int summary_settle(struct summary *summary)
@@ -322,12 +176,7 @@ int summary_settle(struct summary *summary)
 	summary->first_ns = MIN(summary->first_ns, summary->last_ns);
 	for (size_t i = 0; i < summary->gpu_count; i++)
 		settle_gpu(&summary->gpus[i], summary->last_ns - summary->first_ns);
-	frames_settle(&summary->frames, &summary->results);
-	settle_threads(summary);
-	for (size_t i = 0; i < summary->slices.count; i++)
-		summary->slices.entries[i]->rank = summary->slices.entries[i]->sums[SLICE_TOTAL_NS];
-	roster_sort(&summary->slices);
-	roster_sort(&summary->losses);
+	application_settle(summary);
 	return summary->out_of_memory ? -ENOMEM : 0;
 }
 

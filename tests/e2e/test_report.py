@@ -172,7 +172,8 @@ def test_names_from_other_programs_stay_text(report):
 def test_two_recordings_are_compared(report, tmp_path):
     (tmp_path / "b.jsonl").write_bytes(CLEAN.replace(b'"BUSY_NS":2000000', b'"BUSY_NS":8000000'))
     text = succeed(report(CLEAN, "b.jsonl")).stdout
-    assert re.search(r"gpu_busy +70.0% +80.0% +\+14.3%", text)
+    assert re.search(r"Load, clock and heat +A +B +change\n +gpu_busy +70.0% +80.0% +\+14.3%",
+                     text)
     assert re.search(r"frame_p99 +30.0 ms +30.0 ms +0.0%", text)
 
 
