@@ -2,10 +2,7 @@
 
 #include "base/clock.h"
 
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Roughly what waking one client costs, with some to spare. */
 #define WAKE_COST_NS (25 * NS_PER_US)
@@ -15,24 +12,14 @@
 void demand_notify(struct demand *demand)
 {
 	/* Pairs with demand_take_change(). */
-	if (!atomic_exchange(&demand->changed, 1))
-		syscall(SYS_futex, &demand->changed, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+	atomic_store(&demand->changed, true);
+	alarm_ring(&demand->alarm);
 }
 
 bool demand_take_change(struct demand *demand)
 {
 	return atomic_load_explicit(&demand->changed, memory_order_relaxed) &&
-	       atomic_exchange(&demand->changed, 0);
-}
-
-/* A condition variable would cost a second system call for each sample. */
-void demand_wait(struct demand *demand, uint64_t deadline_ns)
-{
-	/* SYS_futex takes two longs, whatever the size of the C library's time_t. */
-	const long deadline[] = { (long)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S) };
-
-	syscall(SYS_futex, &demand->changed, FUTEX_WAIT_BITSET_PRIVATE, 0,
-		deadline_ns == NEVER ? NULL : deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+	       atomic_exchange(&demand->changed, false);
 }
 
 static void unlock_and_notify(struct demand *demand)

@@ -12,7 +12,8 @@
 struct demand {
 	pthread_mutex_t lock;
 	struct subscriber *subscribers;
-	_Atomic uint32_t changed; /* a futex */
+	atomic_bool changed;
+	struct alarm alarm; /* rung after each change */
 
 	/* The source's thread alone uses these. */
 	bool answers_owed;
@@ -36,9 +37,6 @@ void demand_notify(struct demand *demand);
 bool demand_is_empty(struct demand *demand);
 
 /* The source's side. */
-
-/* Sleeps until a change, or a CLOCK_MONOTONIC deadline, which may be NEVER. */
-void demand_wait(struct demand *demand, uint64_t deadline_ns);
 
 /* Whether there was a change since the last call. */
 bool demand_take_change(struct demand *demand);

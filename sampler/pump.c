@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <signal.h>
-#include <sys/prctl.h>
 
 /* Attaches and syncs get a sample of their own, but no more often than this. */
 #define EXTRA_SAMPLE_NS (10 * NS_PER_MS)
@@ -33,16 +32,22 @@ int pump_open(struct pump *pump, const struct source_ops *ops, const struct sour
 {
 	*pump = (struct pump){
 		.feeds.source = { .ops = ops, .host = host, .gpu = &pump->gpu },
-		.demand = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = 1 },
+		.demand = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = true },
 		.gpu = *gpu,
 		.cause = GPURING_CAUSE_OFF,
 	};
 
-	int error = feeds_open(&pump->feeds, history_ns);
+	int error = alarm_open(&pump->demand.alarm);
+	if (!error)
+		error = feeds_open(&pump->feeds, history_ns);
+	if (error) {
+		alarm_close(&pump->demand.alarm);
+		return error;
+	}
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
 		if (pump->feeds.feeds[i].history.ring.header)
 			pump->history_feeds |= 1U << i;
-	return error;
+	return 0;
 }
 
 static void publish_gap(struct pump *pump)
@@ -170,6 +175,14 @@ static bool has_slept(struct pump *pump, uint64_t now_ns)
 	return time_asleep_ns() > pump->asleep_ns + SUSPEND_NS;
 }
 
+/* A step after the planned time, as a steady pace is the cheapest; after now, if that was missed.
+ */
+static uint64_t step_on(uint64_t planned_ns, uint64_t step_ns, uint64_t now_ns)
+{
+	return (planned_ns <= now_ns && now_ns - planned_ns < step_ns / 2 ? planned_ns : now_ns) +
+	       step_ns;
+}
+
 static bool glance(struct pump *pump, uint64_t now_ns)
 {
 	struct source *source = &pump->feeds.source;
@@ -177,7 +190,7 @@ static bool glance(struct pump *pump, uint64_t now_ns)
 	/* A little early, on a wake-up that happens anyway, is better than one of its own. */
 	if (!source->ops->glance || now_ns + SOURCE_GLANCE_NS / 20 < pump->glance_ns)
 		return false;
-	pump->glance_ns = now_ns + SOURCE_GLANCE_NS;
+	pump->glance_ns = step_on(pump->wake_ns, SOURCE_GLANCE_NS, now_ns);
 	return source->ops->glance(source);
 }
 
@@ -209,7 +222,8 @@ static void take_record(struct pump *pump, uint64_t now_ns)
 	pump->feeds.for_history = false;
 
 	if (source->drain_ns)
-		schedule->next_ns = now_ns + MAX(source->drain_ns, schedule->period_ns);
+		schedule->next_ns = step_on(schedule->next_ns,
+					    MAX(source->drain_ns, schedule->period_ns), now_ns);
 	else
 		schedule_serve(schedule, now_ns); /* in case the source had nothing to publish */
 	demand_serve(&pump->demand, &pump->feeds, pump->message);
@@ -242,8 +256,6 @@ static void *run(void *argument)
 {
 	struct pump *pump = argument;
 
-	/* The default slack of 50 µs would be most of the timing error. */
-	prctl(PR_SET_TIMERSLACK, 1UL, 0, 0, 0);
 	for (;;) {
 		uint64_t wake_ns = pump_step(pump);
 
@@ -253,7 +265,7 @@ static void *run(void *argument)
 			pump->asleep_ns = time_asleep_ns();
 		if (wake_ns != NEVER)
 			wake_ns -= MIN(wake_ns, pump->asleep_ns);
-		demand_wait(&pump->demand, wake_ns);
+		alarm_sleep(&pump->demand.alarm, wake_ns);
 	}
 }
 
@@ -287,4 +299,5 @@ void pump_close(struct pump *pump)
 	demand_review(&pump->demand, &pump->feeds);
 	stop(pump);
 	feeds_close(&pump->feeds);
+	alarm_close(&pump->demand.alarm);
 }

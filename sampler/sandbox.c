@@ -56,7 +56,6 @@ static const struct sock_filter rules[] = {
 	ALLOW_IF(openat, 2, WRITING, O_RDONLY),
 	ALLOW_IF(clone, 0, CLONE_THREAD, CLONE_THREAD),
 	ALLOW_IF(mprotect, 2, PROT_EXEC, 0),
-	ALLOW_IF(prctl, 0, UINT32_MAX, PR_SET_TIMERSLACK),
 	ALLOW(futex), ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALLOW(nanosleep),
 	ALLOW(sched_yield), ALLOW(ppoll), ALLOW(timerfd_create), ALLOW(timerfd_settime),
 	ALLOW(read), ALLOW(pread64), ALLOW(write), ALLOW(writev), ALLOW(lseek), ALLOW(close),

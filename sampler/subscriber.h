@@ -2,9 +2,8 @@
 #pragma once
 
 #include "ring/protocol.h"
+#include "sampler/alarm.h"
 #include "sampler/feeds.h"
-
-#define NEVER UINT64_MAX
 
 enum subscriber_state {
 	SUBSCRIBER_NEW,
