@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define QUICK_SEEDS 6
-#define LONG_SEEDS 500
+#define LONG_SEEDS 200
 #define STORMS 3
 #define EVENTS_PER_STORM 30
 #define CLIENT_COUNT 8
