@@ -1,12 +1,15 @@
 #include "exporter/collector/application.h"
 
+#include "base/file.h"
 #include "base/socket.h"
 #include "base/text.h"
+#include "exporter/collector/closer.h"
 #include "exporter/collector/loss.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #define MESSAGE_COST_SLOTS 16
 #define RING_COST_SLOTS 64
@@ -41,27 +44,65 @@ static void add_ring(struct application *application, struct reading *reading, i
 		application->ring_count++;
 }
 
+/*
+ * Leaves the message queued, and gives a copy of its descriptor or -1. Receiving it would drop
+ * surplus descriptors on this thread, which can block. Those make it -EMSGSIZE, as a long text
+ * does.
+ */
+static ssize_t peek_message(int socket, char *message, int *fd)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(*fd))];
+	} control;
+	struct iovec text = { .iov_len = sizeof(*message) };
+	struct msghdr peeked = { .msg_iov = &text,
+				 .msg_iovlen = 1,
+				 .msg_control = &control,
+				 .msg_controllen = CMSG_LEN(sizeof(*fd)) };
+
+	text.iov_base = message;
+
+	ssize_t length = recvmsg(socket, &peeked, MSG_PEEK | MSG_CMSG_CLOEXEC);
+	*fd = -1;
+	if (length < 0)
+		return -errno;
+	if (peeked.msg_controllen && control.header.cmsg_type == SCM_RIGHTS)
+		memcpy(fd, CMSG_DATA(&control.header), sizeof(*fd));
+	return peeked.msg_flags & (MSG_TRUNC | MSG_CTRUNC) ? -EMSGSIZE : length;
+}
+
+static bool is_shared_memory(int fd)
+{
+	return fcntl(fd, F_GET_SEALS) >= 0;
+}
+
+/* Returns whether there may be more. */
 static bool take_message(struct application *application, struct reading *reading)
 {
-	struct socket_fds fds;
 	char message = 0;
-	ssize_t length = socket_receive(application->fd, &message, sizeof(message), &fds);
+	int fd;
+	ssize_t length = peek_message(application->fd, &message, &fd);
 
 	if (length == -EAGAIN)
 		return false;
 	reading->allowance -= MESSAGE_COST_SLOTS;
-	/* It left with our greeting unread; what it sent before is still queued behind the error.
-	 */
+	/* It left with our greeting unread. What it sent before is queued behind this error. */
 	if (length == -ECONNRESET)
 		return true;
-	if (length > 0 && message == WIRE_RING && fds.count == 1) {
-		add_ring(application, reading, fds.fds[0]);
-	} else if (length <= 0 || message != WIRE_WAKE) {
+	if (length <= 0 ||
+	    (fd < 0 ? message != WIRE_WAKE : message != WIRE_RING || !is_shared_memory(fd))) {
 		reading->lost[LOSS_MALFORMED] += length != 0;
 		application->gone = true;
+		if (fd >= 0)
+			closer_close(fd);
+		return false;
 	}
-	socket_fds_close(&fds);
-	return !application->gone;
+	/* If that error has come meanwhile, the message stays for the next call. */
+	if (socket_receive(application->fd, &message, sizeof(message), NULL) > 0 && fd >= 0)
+		add_ring(application, reading, fd);
+	file_close(&fd);
+	return true;
 }
 
 void application_drain(struct application *application, struct reading reading)
@@ -97,6 +138,6 @@ void application_close(struct application *application)
 {
 	while (application->ring_count)
 		ring_unmap(&application->rings[--application->ring_count].ring);
-	close(application->fd);
+	closer_close(application->fd);
 	free(application);
 }

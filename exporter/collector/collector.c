@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/socket.h"
 #include "exporter/collector/application.h"
+#include "exporter/collector/closer.h"
 #include "exporter/collector/loss.h"
 
 #include <errno.h>
@@ -84,7 +85,7 @@ static void admit(struct collector *collector, int fd)
 	    watch_once(collector, EPOLL_CTL_ADD, fd, &application->readable)) {
 		collector->refused++;
 		free(application);
-		close(fd);
+		closer_close(fd);
 		return;
 	}
 	application->fd = fd;
@@ -95,7 +96,7 @@ static void admit(struct collector *collector, int fd)
 
 static void accept_applications(struct collector *collector)
 {
-	for (; collector->listener_readable && collector->accepts_left; collector->accepts_left--) {
+	while (collector->listener_readable && collector->accepts_left && !closer_is_busy()) {
 		int fd = accept4(collector->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd >= 0) {
@@ -106,6 +107,7 @@ static void accept_applications(struct collector *collector)
 				   &collector->listener_readable);
 			return;
 		}
+		collector->accepts_left--;
 	}
 }
 
@@ -145,7 +147,8 @@ static void take_readiness(struct collector *collector)
 
 static bool has_timed_work(const struct collector *collector)
 {
-	bool work = collector->debt || collector->accepts_left < ACCEPTS_PER_TICK;
+	bool work = collector->debt || collector->listener_readable ||
+		    collector->accepts_left < ACCEPTS_PER_TICK;
 
 	for (size_t i = 0; i < collector->count; i++) {
 		const struct application *application = collector->applications[i];
@@ -221,7 +224,8 @@ static void close_collector(struct event_source *source)
 		application_close(collector->applications[--collector->count]);
 	if (collector->listener >= 0 && collector->path[0] != '@')
 		unlink(collector->path);
-	file_close(&collector->listener);
+	if (collector->listener >= 0)
+		closer_close_now(collector->listener);
 	file_close(&collector->timer);
 	file_close(&source->fd);
 	free(collector);

@@ -9,12 +9,14 @@
 #include "tests/unit.h"
 #include "trace/wire.h"
 
+#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +25,8 @@ GPURING_TRACEPOINT(mark, 0, NULL, (UINT, n));
 
 #define BYSTANDER_MARKS 200
 #define FLOOD_MARKS 2000000
+#define LINGERING_ROUNDS 30 /* for more descriptors than are closed at a time */
+#define STALL_S 30
 
 static struct gpuring_trace_queue *queue;
 
@@ -250,6 +254,85 @@ static void wrong_rings_and_messages_are_refused(void **state)
 	assert_int_equal(capture_lost("malformed"), 3);
 }
 
+/* Its last close() waits for an hour, because nobody accepts what it has sent. */
+static int open_lingering_socket(int listener)
+{
+	static const char unread[4096];
+	struct sockaddr_in address;
+	socklen_t bytes = sizeof(address);
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	getsockname(listener, (struct sockaddr *)&address, &bytes);
+	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ sizeof(unread) }, sizeof(int));
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 3600 }, sizeof(struct linger));
+	assert_int_equal(connect(fd, (struct sockaddr *)&address, bytes), 0);
+	while (send(fd, unread, sizeof(unread), MSG_DONTWAIT) > 0)
+		continue;
+	return fd;
+}
+
+static int listen_on_loopback(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){ 1 }, sizeof(int));
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, SOMAXCONN))
+		skip(); /* there is no loopback interface */
+	return fd;
+}
+
+/* Connects, sends `before` and then `message` with lingering sockets, and keeps no copy of them. */
+static void leave_lingering_sockets(int listener, const char *before, char message, size_t count)
+{
+	int socket = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
+	struct socket_fds fds = { 0 };
+
+	while (fds.count < count)
+		fds.fds[fds.count++] = open_lingering_socket(listener);
+	if (before)
+		socket_send(socket, before, strlen(before), NULL);
+	assert_int_equal(socket_send(socket, &message, sizeof(message), &fds), 0);
+	socket_fds_close(&fds);
+	close(socket);
+}
+
+static nlink_t count_own_threads(void)
+{
+	struct stat tasks;
+
+	assert_int_equal(stat("/proc/self/task", &tasks), 0);
+	return tasks.st_nlink - 2;
+}
+
+static void descriptors_whose_close_blocks_hold_up_nobody(void **state)
+{
+	int listener = listen_on_loopback();
+
+	(void)state;
+	alarm(STALL_S);
+	for (int round = 0; round < LINGERING_ROUNDS; round++) {
+		leave_lingering_sockets(listener, NULL, WIRE_RING, 1);
+		leave_lingering_sockets(listener, NULL, WIRE_RING, 2);
+		leave_lingering_sockets(listener, NULL, WIRE_WAKE, 1);
+		leave_lingering_sockets(listener, "?", WIRE_RING, 1);
+	}
+	while (capture_lost("malformed") < 4 * (uint64_t)LINGERING_ROUNDS)
+		capture_step();
+	while (count_own_threads() > 1)
+		capture_step();
+	wait_for(start(behave));
+	assert_int_equal(capture.count, BYSTANDER_MARKS);
+
+	/* One that was never accepted is closed with the collector. */
+	leave_lingering_sockets(listener, NULL, WIRE_RING, 1);
+	capture_close();
+	capture_open_collector();
+	alarm(0);
+	close(listener);
+}
+
 static void *emit_in_thread(void *first)
 {
 	emit(*(uint64_t *)first, 1);
@@ -342,6 +425,7 @@ int main(void)
 		TEST(scribbling_over_a_ring_is_counted),
 		TEST(times_outside_the_recording_are_refused),
 		TEST(wrong_rings_and_messages_are_refused),
+		TEST(descriptors_whose_close_blocks_hold_up_nobody),
 		TEST(the_rings_of_ended_threads_make_room_for_new_ones),
 		TEST(connections_beyond_the_limit_are_refused),
 		TEST(rings_beyond_the_limits_are_refused),
