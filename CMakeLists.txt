@@ -31,15 +31,14 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 	-Wundef -Wvla -ffunction-sections -fdata-sections $<$<BOOL:${GPURING_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
 if(GPURING_SANITIZE)
+	set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -gline-tables-only")
 	add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
 	add_link_options(-fsanitize=address,undefined)
 endif()
 
 foreach(folder base catalog ring drivers config sampler exporter trace cli sim examples systemd docs
 	packaging)
-	if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-		add_subdirectory(${folder})
-	endif()
+	add_subdirectory(${folder})
 endforeach()
 if(BUILD_TESTING)
 	add_subdirectory(tests)

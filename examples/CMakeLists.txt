@@ -5,6 +5,4 @@ foreach(example batches hud)
 	target_link_libraries(${example} PRIVATE gpuring::gpuring)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/trace/CMakeLists.txt)
-	add_subdirectory(trace)
-endif()
+add_subdirectory(trace)
