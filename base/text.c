@@ -57,3 +57,11 @@ void text_copy(char *out, size_t out_bytes, const char *text)
 	memcpy(out, text, length);
 	memset(out + length, 0, out_bytes - length);
 }
+
+const char *text_take_word(char *word, size_t word_bytes, const char *text, const char *ends)
+{
+	size_t length = strcspn(text, ends);
+
+	text_copy(word, length < word_bytes ? length + 1 : word_bytes, text);
+	return text + length + strspn(text + length, " ");
+}

@@ -20,6 +20,9 @@ void text_printable(char *out, size_t out_bytes, const char *text);
 /* Copies as much as fits, and zeroes the rest. */
 void text_copy(char *out, size_t out_bytes, const char *text);
 
+/* Copies `text` up to one of `ends`, as much as fits. Returns what follows that and any spaces. */
+const char *text_take_word(char *word, size_t word_bytes, const char *text, const char *ends);
+
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
 	return __builtin_strncmp(text, prefix, __builtin_strlen(prefix)) == 0;

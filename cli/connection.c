@@ -62,15 +62,22 @@ static bool is_named(const struct connection_options *options)
 	return options->socket || (variable && *variable);
 }
 
-static void explain(struct connection *connection, int error, bool named)
+static const char *remedy_for_absence(const struct connection_options *options)
+{
+	if (is_named(options))
+		return "start gpuring-sampler there, or correct --socket or GPURING_SOCKET";
+	return options->service_only ? "only a running service with \"history\" set keeps the past"
+				     : CONNECTION_START_SERVICE ", or run gpuring as root";
+}
+
+static void explain(struct connection *connection, int error,
+		    const struct connection_options *options)
 {
 	const char *what = "cannot reach the sampler at";
 
 	if (is_absent(error)) {
 		what = "no sampler listens at";
-		connection->remedy = named ? "start gpuring-sampler there, or correct --socket or "
-					     "GPURING_SOCKET"
-					   : CONNECTION_START_SERVICE ", or run gpuring as root";
+		connection->remedy = remedy_for_absence(options);
 	} else if (error == -EACCES) {
 		what = "you may not use the sampler at";
 		connection->remedy = JOIN_REMEDY;
@@ -114,12 +121,11 @@ int connection_try(struct connection *connection, const struct connection_option
 	if (!options->reads_signals)
 		signals_unblock();
 
-	bool named = is_named(options);
 	int count = options->simulate ? -ENOENT : list_gpus(connection, options->socket);
 
 	/* A sampler without root would miss other users' processes, and so understate the load. */
 	if (options->simulate ||
-	    (is_absent(count) && !named && !options->service_only && geteuid() == 0)) {
+	    (is_absent(count) && !is_named(options) && !options->service_only && geteuid() == 0)) {
 		int error = start_own_sampler(connection, options->simulate);
 
 		if (error)
@@ -127,7 +133,7 @@ int connection_try(struct connection *connection, const struct connection_option
 		count = list_gpus(connection, connection->sampler.socket);
 	}
 	if (count < 0)
-		explain(connection, count, named);
+		explain(connection, count, options);
 	return count == -EINVAL ? -EIO : count;
 }
 
@@ -143,10 +149,12 @@ int connection_open(struct connection *connection, const struct connection_optio
 	return count > 0 ? EXIT_SUCCESS : count == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-void connection_close(struct connection *connection)
+bool connection_close(struct connection *connection)
 {
 	gpuring_list_close(connection->list);
 	connection->list = NULL;
-	private_sampler_stop(&connection->sampler);
+
+	bool lasted = private_sampler_stop(&connection->sampler);
 	scratch_close(&connection->scratch);
+	return lasted;
 }

@@ -62,4 +62,5 @@ int connection_try(struct connection *connection, const struct connection_option
 /* The same, but logs every failure, takes no GPU for one, and returns an exit status. */
 int connection_open(struct connection *connection, const struct connection_options *options);
 
-void connection_close(struct connection *connection);
+/* False if a private sampler failed on the way, which is logged. */
+bool connection_close(struct connection *connection);

@@ -20,22 +20,13 @@ static const char *skip_blanks(const char *text)
 	return text + strspn(text, " ");
 }
 
-/* Copies the text up to one of `ends`, and returns what follows it and any blanks. */
-static const char *take_word(char *word, size_t word_bytes, const char *text, const char *ends)
-{
-	size_t length = strcspn(text, ends);
-
-	text_copy(word, MIN(length + 1, word_bytes), text);
-	return skip_blanks(text + length);
-}
-
 bool gate_parse(struct gate *gate, const char *text)
 {
 	char *end = NULL;
 
 	*gate = (struct gate){ .text = text };
 
-	const char *at = take_word(gate->name, sizeof(gate->name), skip_blanks(text), " <>");
+	const char *at = text_take_word(gate->name, sizeof(gate->name), skip_blanks(text), " <>");
 	if (*gate->name && (*at == '>' || *at == '<')) {
 		gate->above = *at++ == '>';
 		gate->or_equal = *at == '=';
@@ -44,7 +35,7 @@ bool gate_parse(struct gate *gate, const char *text)
 		gate->limit = strtod(at, &end);
 	}
 	if (end && end > at && isfinite(gate->limit) &&
-	    !*take_word(gate->symbol, sizeof(gate->symbol), skip_blanks(end), " "))
+	    !*text_take_word(gate->symbol, sizeof(gate->symbol), skip_blanks(end), " "))
 		return true;
 	log_error("--fail-if: cannot read '%s'; write it as 'gpu_busy>+5%%', 'fps<-3%%' or "
 		  "'frame_p99>20ms', in quotes",

@@ -1,12 +1,15 @@
 #include "base/array.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/usage.h"
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct command {
 	const char *name;
@@ -70,8 +73,20 @@ static int dispatch(int argc, char **argv)
 	return EXIT_USAGE;
 }
 
+/* Or a socket or a recording would take a closed one's number, and get the messages. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		;
+	file_close(&fd);
+}
+
 int main(int argc, char **argv)
 {
+	fill_standard_descriptors();
+
 	int status = dispatch(argc, argv);
 
 	if (fflush(stdout) || ferror(stdout)) {

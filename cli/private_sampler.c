@@ -142,12 +142,12 @@ static void relay_log(int log_fd)
 		fwrite(text, 1, (size_t)length, stderr);
 }
 
-void private_sampler_stop(struct private_sampler *sampler)
+bool private_sampler_stop(struct private_sampler *sampler)
 {
 	int status = 0;
 
 	if (!sampler->pid)
-		return;
+		return true;
 	kill(sampler->pid, SIGTERM);
 	waitpid(sampler->pid, &status, 0);
 	/* On a model, its routine notices (such as the kernel's taint) would not be true. */
@@ -157,4 +157,5 @@ void private_sampler_stop(struct private_sampler *sampler)
 		log_error(SAMPLER_PROGRAM " died: %s", strsignal(WTERMSIG(status)));
 	close(sampler->log_fd);
 	sampler->pid = 0;
+	return status == 0;
 }

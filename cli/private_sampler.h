@@ -17,5 +17,5 @@ struct private_sampler {
 int private_sampler_start(struct private_sampler *sampler, struct scratch *scratch,
 			  const char *board);
 
-/* Waits until it has put everything back, and passes on what it had to say. */
-void private_sampler_stop(struct private_sampler *sampler);
+/* Waits until it has put everything back, and passes on what it had to say. False if it failed. */
+bool private_sampler_stop(struct private_sampler *sampler);

@@ -10,6 +10,7 @@
 #include "cli/style.h"
 #include "exporter/sink.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -199,7 +200,11 @@ static int record(struct recorder *recorder)
 	await_reader(output->sink);
 
 	int close_error = output->ops->close(output);
-	if (error || (error = close_error)) {
+	error = error ? error : close_error;
+	/* With no end set, closing the pipe is how `| head` says that it has had enough. */
+	if (error == -EPIPE && !recorder->options.duration_ns && !recorder->options.command)
+		return EXIT_SUCCESS;
+	if (error) {
 		sink_log_error(recorder->path, error);
 		return EXIT_FAILURE;
 	}

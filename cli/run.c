@@ -183,7 +183,8 @@ int run_close(struct run *run, int status)
 	if (run->session)
 		session_close(run->session);
 	child_close(&run->child);
-	connection_close(&run->connection);
+	if (!connection_close(&run->connection) && !status)
+		status = EXIT_FAILURE;
 	if (!run->options->command || status > EXIT_FAILURE)
 		return status;
 

@@ -90,6 +90,8 @@ enum line_result line_parse(struct line *line, const char *text, size_t length,
 		*problem = "its lines end in CR alone; convert them with tr '\\r' '\\n'";
 	else if (text[strspn(text, " \t")] != '{')
 		*problem = "it is not a JSON object";
+	else if (strcmp(text, "{") == 0)
+		*problem = "its objects are spread over lines; join them with jq -c .";
 	else if (error == json_tokener_continue)
 		*problem = "it stops short of a whole object";
 	else if (error != json_tokener_success)

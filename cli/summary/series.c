@@ -32,13 +32,9 @@ static int add_states(struct series_field *field, const char *names)
 
 	if (!states)
 		return -ENOMEM;
-	while (names && *names && states->count < SERIES_MAX_STATES) {
-		size_t length = strcspn(names, " ");
-
-		text_copy(states->names[states->count++], MIN(length + 1, sizeof(states->names[0])),
-			  names);
-		names += length + strspn(names + length, " ");
-	}
+	while (names && *names && states->count < SERIES_MAX_STATES)
+		names = text_take_word(states->names[states->count++], sizeof(states->names[0]),
+				       names, " ");
 	field->states = states;
 	return 0;
 }

@@ -12,11 +12,9 @@ static const struct series_field *find_subject(const struct summary_gpu *gpu, co
 
 	while (!field && *names) {
 		char name[SERIES_NAME_BYTES];
-		size_t length = strcspn(names, " ");
 
-		text_copy(name, length + 1, names);
+		names = text_take_word(name, sizeof(name), names, " ");
 		field = summary_find_known(gpu, name);
-		names += length + (names[length] == ' ');
 	}
 	return field;
 }

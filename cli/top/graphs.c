@@ -2,6 +2,7 @@
 #include "cli/top/view.h"
 
 #include "base/array.h"
+#include "base/text.h"
 #include "cli/quantity.h"
 
 #include <fnmatch.h>
@@ -28,15 +29,16 @@ static void append_state(struct panel *panel, const struct gauge *device, const 
 {
 	double position = gauge_get(device, name);
 	size_t used = strlen(panel->remark);
+	char state[32] = "";
 
 	if (isnan(position))
 		return;
 
 	const char *states = device->stream.fields[gauge_find(device, name)]->states;
-	for (int skip = (int)position; skip > 0 && strchr(states, ' '); skip--)
-		states = strchr(states, ' ') + 1;
-	snprintf(panel->remark + used, sizeof(panel->remark) - used, "%s%.*s", used ? " " : "",
-		 (int)strcspn(states, " "), states);
+	for (int i = 0; i <= (int)position && *states; i++)
+		states = text_take_word(state, sizeof(state), states, " ");
+	snprintf(panel->remark + used, sizeof(panel->remark) - used, "%s%s", used ? " " : "",
+		 state);
 }
 
 static struct panel describe_load(const struct monitor *monitor)

@@ -180,6 +180,21 @@ def test_a_private_sampler_leaves_nothing_behind(board, number):
         assert not record.lines("gap")
 
 
+def test_the_death_of_a_private_sampler_fails_the_run(board):
+    record = board.start("gpuring", "record", *STAT[1:], "-o", "-", env=dict(os.environ))
+    record.wait_for(lambda: record.lines("sample"))
+    sampler = children(record.pid)[-1]
+    os.kill(sampler, signal.SIGKILL)
+    wait_for(lambda: not is_alive(sampler))
+    assert record.stop() == 1 and "died" in record.log
+
+
+def test_closed_standard_descriptors_disturb_nothing(run, tmp_path):
+    script = '"$@" -o summary sh -c "exit 3" <&- >&- 2>&-'
+    assert run("sh", "-c", script, "sh", program("gpuring"), *STAT).returncode == 3
+    assert "Verdict" in (tmp_path / "summary").read_text()
+
+
 def run_with_no_service(board, script):
     """As root in a /run of its own, with the model standing in for hardware."""
     if os.geteuid() or subprocess.run(["unshare", "-m", "true"], check=False).returncode:
@@ -194,6 +209,10 @@ def test_with_no_service_root_gets_a_private_sampler_that_puts_the_switches_back
     truth = board.truth()
     assert "gpu_busy" in result.stdout and "taints" in result.stderr
     assert truth.samples and not truth.unstable_ioctls and not truth.profiling
+
+
+def test_with_no_service_there_is_no_past_even_for_root(board):
+    assert_one_line(run_with_no_service(board, "gpuring record --last 5s"), 1, '"history"')
 
 
 def test_with_no_service_others_are_told_what_to_do(board):

@@ -56,6 +56,14 @@ def test_a_full_disk_is_a_failure_that_waits_for_the_command(run, tmp_path):
     assert (tmp_path / "done").exists()
 
 
+@pytest.mark.parametrize("arguments, status", [((), 0), (("-d", "100s"), 1)])
+def test_a_closed_pipe_is_a_failure_only_before_a_set_end(board, sampler, arguments, status):
+    record = board.start("gpuring", "record", "-o", "-", *arguments, stdout=subprocess.PIPE)
+    record.stdout.readline()
+    record.stdout.close()
+    assert record.wait() == status
+
+
 def test_a_reader_that_stops_reading_does_not_make_it_deaf(board, sampler):
     record = board.start("gpuring", "record", "-c", "*", "-o", "-", stdout=subprocess.PIPE)
     board.wait_samples(200)

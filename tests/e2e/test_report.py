@@ -145,6 +145,7 @@ def test_damage_is_named_with_its_line(report, line, words):
     (gzip.compress(CLEAN), "zcat"), (CLEAN.decode().encode("utf-16"), "iconv"),
     (CLEAN.replace(b'"format":1', b'"format":2'), "upgrade"),
     (CLEAN.replace(b"\n", b"\r"), "CR alone"), (b"[" + b",".join(LINES) + b"]", "jq -c"),
+    (json.dumps(json.loads(LINES[0]), indent=2).encode(), "spread over lines"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_what_is_no_recording_is_refused_with_a_remedy(report, content, words):
     assert_one_line(report(content), 1, words)
