@@ -10,8 +10,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Together within kernel.perf_event_mlock_kb, whose default is 516 for each CPU. */
-#define RECORDS_BYTES (256 * 1024)
+/*
+ * For each CPU. The larger holds 13,000 switches, which pile up while we wait for a CPU ourselves.
+ * The smaller always fits kernel.perf_event_mlock_kb, whose default is 516 for each CPU.
+ */
+#define MOST_RECORDS_BYTES ((size_t)2048 * 1024)
+#define LEAST_RECORDS_BYTES ((size_t)256 * 1024)
 #define FINAL_COUNTS_BYTES (16 * 1024)
 
 static struct perf_event_attr describe_leader(bool inherit)
@@ -162,7 +166,7 @@ static int open_buffer(const struct tracker *tracker, struct perf_buffer *buffer
 	return error ? error : socket_watch(tracker->source.fd, buffer->fd, NULL);
 }
 
-static int prepare_cpu(struct tracker *tracker, int number)
+static int prepare_cpu(struct tracker *tracker, int number, size_t records_bytes)
 {
 	struct cpu *cpu = &tracker->cpus[number];
 	struct group trial;
@@ -176,7 +180,7 @@ static int prepare_cpu(struct tracker *tracker, int number)
 		cpu->errors[i] = MIN(trial.members[i], 0);
 	close_group(&trial);
 	if (!error)
-		error = open_buffer(tracker, &cpu->records, number, RECORDS_BYTES);
+		error = open_buffer(tracker, &cpu->records, number, records_bytes);
 	for (size_t i = 0; i < COUNTER_COUNT && !error; i++) {
 		if (cpu->errors[i])
 			continue;
@@ -189,15 +193,28 @@ static int prepare_cpu(struct tracker *tracker, int number)
 	return error;
 }
 
+static void close_buffers(struct tracker *tracker)
+{
+	for (int cpu = 0; cpu < tracker->cpu_count; cpu++) {
+		perf_buffer_close(&tracker->cpus[cpu].records);
+		for (size_t i = 0; i < COUNTER_COUNT; i++)
+			perf_buffer_close(&tracker->cpus[cpu].final_counts[i]);
+	}
+}
+
 int attach_prepare(struct tracker *tracker, counter_chooser *choose)
 {
-	int error = 0;
-
-	for (int cpu = 0; cpu < tracker->cpu_count && !error; cpu++) {
+	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
 		choose(cpu, tracker->cpus[cpu].events);
-		error = prepare_cpu(tracker, cpu);
+	for (size_t records_bytes = MOST_RECORDS_BYTES;; records_bytes /= 2) {
+		int error = 0;
+
+		for (int cpu = 0; cpu < tracker->cpu_count && !error; cpu++)
+			error = prepare_cpu(tracker, cpu, records_bytes);
+		if (error != -ENOMEM || records_bytes == LEAST_RECORDS_BYTES)
+			return error;
+		close_buffers(tracker);
 	}
-	return error;
 }
 
 int attach_find_cpu(const struct tracker *tracker, const struct thread *thread)
@@ -232,11 +249,7 @@ void attach_close(struct tracker *tracker)
 		attach_close_groups(tracker, tracker->groups[0]);
 	while (tracker->watch_count)
 		close(tracker->watches[--tracker->watch_count]);
-	for (int cpu = 0; cpu < tracker->cpu_count; cpu++) {
-		perf_buffer_close(&tracker->cpus[cpu].records);
-		for (size_t i = 0; i < COUNTER_COUNT; i++)
-			perf_buffer_close(&tracker->cpus[cpu].final_counts[i]);
-	}
+	close_buffers(tracker);
 	free(tracker->groups);
 	free(tracker->watches);
 }

@@ -9,6 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* The kernel writes a record only if there is room for a notice of earlier losses too. */
+#define FULL_MARGIN_BYTES (2 * sizeof(struct perf_record))
+
 int perf_buffer_open(struct perf_buffer *buffer, int cpu, size_t data_bytes)
 {
 	struct perf_event_attr attributes = cpu_counters_describe(
@@ -42,7 +45,11 @@ bool perf_buffer_look(struct perf_buffer *buffer)
 {
 	if (buffer->control)
 		buffer->head = __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
-	return buffer->head != buffer->tail;
+	if (!buffer->control || buffer->head == buffer->tail)
+		return false;
+	buffer->was_full =
+		buffer->head - buffer->tail + FULL_MARGIN_BYTES > buffer->control->data_size;
+	return true;
 }
 
 static void copy_out(const struct perf_buffer *buffer, void *out, size_t bytes)
@@ -77,4 +84,5 @@ void perf_buffer_close(struct perf_buffer *buffer)
 		return;
 	munmap(buffer->control, buffer->map_bytes);
 	close(buffer->fd);
+	*buffer = (struct perf_buffer){ 0 };
 }

@@ -14,6 +14,7 @@ struct perf_buffer {
 	size_t map_bytes;
 	uint64_t head;
 	uint64_t tail;
+	bool was_full; /* when it last held anything */
 };
 
 struct perf_record {
@@ -35,5 +36,5 @@ bool perf_buffer_peek(const struct perf_buffer *buffer, struct perf_record *reco
 
 void perf_buffer_consume(struct perf_buffer *buffer, const struct perf_record *record);
 
-/* Accepts a zeroed buffer. */
+/* Accepts a zeroed buffer, and leaves one. */
 void perf_buffer_close(struct perf_buffer *buffer);

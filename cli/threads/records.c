@@ -106,10 +106,9 @@ static void take_renaming(struct tracker *tracker, int cpu, const struct perf_re
 		slices_enter(tracker, cpu, thread, stamp_of(record).ts_ns);
 }
 
-static void take_overflow(struct tracker *tracker, struct cpu *cpu,
-			  const struct perf_record *record)
+static void take_overflow(struct tracker *tracker, struct cpu *cpu, uint64_t lost_records)
 {
-	tracker->lost_records += record->words[1];
+	tracker->lost_records += lost_records;
 	cpu->overflows++;
 	cpu->running = NULL;
 }
@@ -119,7 +118,7 @@ static void take_record(struct tracker *tracker, int cpu, const struct perf_reco
 	struct stamp stamp = stamp_of(record);
 
 	if (record->header.type == PERF_RECORD_LOST) {
-		take_overflow(tracker, &tracker->cpus[cpu], record);
+		take_overflow(tracker, &tracker->cpus[cpu], record->words[1]);
 		return;
 	}
 
@@ -203,4 +202,11 @@ void records_read(struct tracker *tracker)
 	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
 		for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
 			take_final_counts(tracker, cpu, counter);
+}
+
+void records_end(struct tracker *tracker)
+{
+	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
+		if (tracker->cpus[cpu].records.was_full)
+			take_overflow(tracker, &tracker->cpus[cpu], 1);
 }

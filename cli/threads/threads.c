@@ -54,6 +54,8 @@ static void drain(struct event_source *source, event_handler *handle, void *cont
 
 	uint64_t end_ns = last ? cpu_counters_now_ns() : 0;
 	records_read(tracker);
+	if (last)
+		records_end(tracker);
 	slices_settle(tracker, end_ns);
 	event_report_loss(handle, context, 0, "", "perf-overflow", tracker->lost_records);
 	event_report_loss(handle, context, 0, "", "thread-counters", tracker->uncounted_slices);

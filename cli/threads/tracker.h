@@ -125,3 +125,5 @@ void slices_settle(struct tracker *tracker, uint64_t end_ns);
 
 /* Acts on all records up to now, in the order of their times. */
 void records_read(struct tracker *tracker);
+/* The kernel reports an overflow with the next record. For one that none followed, counts 1. */
+void records_end(struct tracker *tracker);

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,8 @@
 #define FAULTS 1000
 #define OTHER_FAULTS 100 /* at most: a stack, and the first calls */
 #define NAPS 20
+#define BRIEF_ROUND_TRIPS 5000
+#define LONG_ROUND_TRIPS 30000
 #define NOBODY 65534
 
 struct totals {
@@ -257,6 +260,60 @@ static void the_slice_in_progress_is_reported_at_the_end(void **state)
 	assert_in_range(add_up("self").faults, FAULTS, FAULTS + OTHER_FAULTS);
 }
 
+/* Two processes on one CPU, so that each round trip takes a switch or two. */
+static void bounce(size_t round_trips)
+{
+	int there[2];
+	int back[2];
+	cpu_set_t one_cpu;
+
+	CPU_ZERO(&one_cpu);
+	CPU_SET(sched_getcpu(), &one_cpu);
+	if (sched_setaffinity(0, sizeof(one_cpu), &one_cpu) || pipe(there) || pipe(back))
+		_exit(1);
+
+	bool echoes = fork() == 0;
+	for (char ball = 0; round_trips--;)
+		if (write(echoes ? back[1] : there[1], &ball, 1) != 1 ||
+		    read(echoes ? there[0] : back[0], &ball, 1) != 1)
+			_exit(1);
+	wait(NULL);
+}
+
+static void bounce_briefly(void)
+{
+	bounce(BRIEF_ROUND_TRIPS);
+}
+
+static void bounce_at_length(void)
+{
+	bounce(LONG_ROUND_TRIPS);
+}
+
+static void drain_only_after(pid_t child)
+{
+	waitpid(child, NULL, 0);
+	capture_drain(true);
+	capture_close();
+}
+
+static void a_burst_of_switches_waits_to_be_read(void **state)
+{
+	(void)state;
+	if (getuid() != 0)
+		skip(); /* the limit on locked memory decides */
+	drain_only_after(start(THREADS_PROCESS, true, bounce_briefly));
+	assert_int_equal(capture_lost("perf-overflow"), 0);
+	assert_true(capture.count >= BRIEF_ROUND_TRIPS);
+}
+
+static void an_overflow_at_the_very_end_is_counted(void **state)
+{
+	(void)state;
+	drain_only_after(start(THREADS_PROCESS, true, bounce_at_length));
+	assert_true(capture_lost("perf-overflow") > 0);
+}
+
 static void a_refusal_gives_the_fix(void **state)
 {
 	int status;
@@ -330,6 +387,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(on_older_kernels_a_thread_is_counted_once_it_is_noticed),
 		cmocka_unit_test(one_thread_is_followed_alone),
 		cmocka_unit_test(the_slice_in_progress_is_reported_at_the_end),
+		cmocka_unit_test(a_burst_of_switches_waits_to_be_read),
+		cmocka_unit_test(an_overflow_at_the_very_end_is_counted),
 		cmocka_unit_test(a_refusal_gives_the_fix),
 		cmocka_unit_test(each_cluster_uses_the_outermost_cache_of_its_own_pmu),
 	};
