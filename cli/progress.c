@@ -97,7 +97,9 @@ static struct tally_text format_counts(const struct progress *progress)
 {
 	struct tally_text result;
 	int used = sprintf(result.text, "%s",
-			   quantity_exact((double)progress->samples, "samples").text);
+			   quantity_exact((double)progress->samples,
+					  progress->samples == 1 ? "sample" : "samples")
+				   .text);
 
 	if (progress->frames)
 		used += sprintf(result.text + used, ", %s frames",
@@ -136,7 +138,7 @@ void progress_sum_up(const struct progress *progress, const char *path)
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
 		unmeasured_ns = MAX(unmeasured_ns, progress->unmeasured_ns[i]);
 	if (unmeasured_ns)
-		log_info("%s went unmeasured (%s), and is marked as a gap",
+		log_info("%s went unmeasured (last cause: %s), and is marked as a gap",
 			 duration_format(unmeasured_ns).text, gpuring_cause_name(progress->cause));
 	if (progress->losses)
 		log_info("events were lost in %" PRIu64 " places, which the recording marks",

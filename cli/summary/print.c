@@ -105,7 +105,7 @@ void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *pr
 {
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
 		const struct series *series = &gpu->feeds[feed];
-		uint64_t unmeasured_ns = series->last_ns - series->first_ns - series->measured_ns;
+		uint64_t unmeasured_ns = series_get_unmeasured_ns(series);
 
 		if (unmeasured_ns)
 			style_print(out, STYLE_WARNING,

@@ -57,7 +57,7 @@ static void write_feeds(struct document *document, const struct summary_gpu *gpu
 		document_number(document, "samples", (double)series->samples);
 		document_number(document, "measured_ns", (double)series->measured_ns);
 		document_number(document, "unmeasured_ns",
-				(double)(series->last_ns - series->first_ns - series->measured_ns));
+				(double)series_get_unmeasured_ns(series));
 		document_text(document, "causes", series->causes);
 		document_number(document, "missed_ticks", (double)series->missed_ticks);
 		document_close(document, '}');

@@ -133,7 +133,7 @@ const struct rule verdict_rules[] = {
 	{ &unclear_without_counters, { FULL } },
 	{ &unclear_engines, { MIN_OF(RULE_MOST_LOAD, SUMMARY_SATURATED_PERCENT) } },
 	{ &unclear_phases, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT), MIN_OF("saturated", 25) } },
-	{ &unclear_middling, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
+	{ &unclear_middling, { MIN_OF(RULE_MOST_LOAD, 70), UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
 	{ .verdict = &unclear_without_load },
 	{ 0 },
 };

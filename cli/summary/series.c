@@ -158,12 +158,19 @@ void series_add(struct series *series, const struct gpuring_sample *sample, cons
 	series->missed_ticks += sample->missed_ticks;
 	if (sample->unmeasured_ns)
 		add_cause(series, cause);
+	if (sample->unmeasured_ns && strcmp(cause, gpuring_cause_name(GPURING_CAUSE_SUSPEND)) == 0)
+		series->suspended_ns += sample->unmeasured_ns;
 	if (sample->type != GPURING_SAMPLE_VALUES)
 		return;
 	series->samples++;
 	for (size_t i = 0; i < series->field_count; i++)
 		if (!isnan(sample->values[i]))
 			add_value(&series->fields[i], sample->values[i], (double)measured_ns);
+}
+
+uint64_t series_get_unmeasured_ns(const struct series *series)
+{
+	return series->last_ns - series->first_ns - series->measured_ns;
 }
 
 double *series_get_values(const struct series *series)

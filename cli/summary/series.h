@@ -43,6 +43,7 @@ struct series {
 	uint64_t first_ns;
 	uint64_t last_ns;
 	uint64_t measured_ns;
+	uint64_t suspended_ns; /* of the unmeasured time: nothing ran, so nothing was missed */
 	uint64_t missed_ticks;
 	char causes[96]; /* of the unmeasured time, as many as fit */
 };
@@ -63,6 +64,8 @@ double series_find_state(struct series_field *field, const char *name);
 
 /* Takes the GPU's values, a gap, or the end of a tick of processes. */
 void series_add(struct series *series, const struct gpuring_sample *sample, const char *cause);
+
+uint64_t series_get_unmeasured_ns(const struct series *series);
 
 /* Room for a value of each field. Fill in the totals, and series_derive() adds the metrics. */
 double *series_get_values(const struct series *series);

@@ -158,11 +158,12 @@ static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
 
 	for (size_t feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
 		struct saturation *saturation = &gpu->saturation[feed];
+		double awake_ns = (double)run_ns - (double)gpu->feeds[feed].suspended_ns;
 
 		series_settle(&gpu->feeds[feed]);
 		add_engine_sum(&gpu->feeds[feed]);
 		judge_window(saturation);
-		if (judged || saturation->judged_ns * 2 < (double)run_ns || !run_ns)
+		if (judged || saturation->judged_ns == 0 || saturation->judged_ns * 2 < awake_ns)
 			continue;
 		series_add_result(&gpu->feeds[feed], "saturated", "percent",
 				  100 * saturation->saturated_ns / saturation->judged_ns);
@@ -199,7 +200,8 @@ const struct series_field *summary_find_known(const struct summary_gpu *gpu, con
 {
 	const struct series *series = find_series(gpu, name);
 
-	if (!series || series->measured_ns < (series->last_ns - series->first_ns) / 2)
+	if (!series ||
+	    series->measured_ns < series_get_unmeasured_ns(series) - series->suspended_ns)
 		return NULL;
 
 	const struct series_field *field = series_find(series, name);

@@ -71,6 +71,15 @@ def test_the_rules_that_no_workload_reaches(run, tmp_path, samples, names, words
     assert words in run("gpuring", "report", path).stdout
 
 
+@pytest.mark.parametrize("cause, name", [("suspend", "not-gpu-bound"), ("taken", "unclear")])
+def test_a_long_gap_costs_the_verdict_unless_the_system_slept(run, tmp_path, cause, name):
+    path = write_recording(tmp_path / "a.jsonl", {"gpu_busy": 10})
+    gap = {"type": "gap", "gpu": 0, "ts_ns": 9 * 10**9, "dur_ns": 8 * 10**9, "cause": cause}
+    path.write_text(path.read_text() + json.dumps(gap) + "\n")
+    summary = document(run("gpuring", "report", "--json", path))["recordings"][0]
+    assert verdicts_of(summary) == [name]
+
+
 def test_every_condition_is_documented():
     manual = (SOURCE / "docs/verdicts.md").read_text()
     conditions = re.findall(r'(MIN_OF|UNDER)\("(\w+)", (\d+)\)',
