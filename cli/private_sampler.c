@@ -43,13 +43,18 @@ static int plan_launch(struct launch *launch, struct scratch *scratch)
 static _Noreturn void run_sampler(const struct private_sampler *sampler,
 				  const struct launch *launch, int lifeline_fd, pid_t parent)
 {
-	/* Hardware keeps the default state folder, where any later sampler can repair a crash. */
+	/*
+	 * Hardware keeps the machine's settings and the default state folder, where any later
+	 * sampler can repair a crash. A model has no business with either.
+	 */
 	const char *const arguments[] = { SAMPLER_PROGRAM,
 					  "--socket",
 					  sampler->socket,
 					  "--exit-with-parent",
 					  launch->board ? "--state-dir" : NULL,
 					  launch->state_dir,
+					  "--config",
+					  "/dev/null",
 					  NULL };
 
 	/* The flag comes too late for a parent that dies during the exec. */

@@ -30,6 +30,17 @@ static void totals_keep_every_digit(void **state)
 	assert_string_equal(quantity_exact(1e300, "").text, "1e+300");
 }
 
+static void a_symbol_fits_only_its_own_unit(void **state)
+{
+	(void)state;
+	assert_true(quantity_factor("ms", "ns") == 1e6);
+	assert_true(quantity_factor("GiB", "bytes") == 1073741824);
+	assert_true(quantity_factor("k", "cycles") == 1000);
+	assert_true(quantity_factor("C", "celsius") == 1);
+	assert_true(quantity_factor("MiB", "bytes/s") == 0);
+	assert_true(quantity_factor("%", "Hz") == 0);
+}
+
 static void a_change_from_nothing_has_no_size(void **state)
 {
 	(void)state;
@@ -43,6 +54,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_take_a_handy_unit),
 		cmocka_unit_test(totals_keep_every_digit),
+		cmocka_unit_test(a_symbol_fits_only_its_own_unit),
 		cmocka_unit_test(a_change_from_nothing_has_no_size),
 	};
 

@@ -215,6 +215,13 @@ def test_with_no_service_there_is_no_past_even_for_root(board):
     assert_one_line(run_with_no_service(board, "gpuring record --last 5s"), 1, '"history"')
 
 
+def test_a_simulation_ignores_the_machines_settings(board):
+    script = ("mount -t tmpfs none /etc && mkdir /etc/gpuring && "
+              "echo '{\"set_switches\": false}' >/etc/gpuring/config.json && "
+              "env -u LD_PRELOAD gpuring stat --simulate rk3568 -d 200ms")
+    assert "GPU_ACTIVE" in succeed(run_with_no_service(board, script)).stdout
+
+
 def test_with_no_service_others_are_told_what_to_do(board):
     board.folder.chmod(0o755)
     copy = shutil.copy(program("gpuring"), board.folder)
