@@ -140,10 +140,10 @@ void process_emit(const struct record *record)
 {
 	uint32_t current = atomic_load_explicit(&connection, memory_order_relaxed);
 
+	if (__builtin_expect(has_file, false))
+		trace_file_put(record);
 	if (current)
 		writer_put(current, record);
-	if (has_file)
-		trace_file_put(record);
 }
 
 void process_flush(void)

@@ -1,7 +1,6 @@
 #include "trace/track.h"
 
 #include "base/array.h"
-#include "trace/process.h"
 
 #include <stdlib.h>
 
@@ -12,13 +11,6 @@ void track_set_name(struct track *track, const char *name)
 	track->instant = (struct record){ .head.kind = EVENT_INSTANT, .track = track->name };
 }
 
-static struct record_group group_of(const struct passage *passage)
-{
-	return (struct record_group){
-		{ passage->tracepoint->names, passage->tracepoint->names_words }, passage->values
-	};
-}
-
 static void remove_open(struct track *track, size_t position)
 {
 	if (track->open[position].own_values)
@@ -27,7 +19,7 @@ static void remove_open(struct track *track, size_t position)
 		track->open[position] = track->open[position + 1];
 }
 
-static void begin_slice(struct track *track, const struct passage *begin)
+void track_begin_slice(struct track *track, const struct passage *begin)
 {
 	if (track->depth == TRACK_MAX_DEPTH) {
 		remove_open(track, 0);
@@ -47,23 +39,13 @@ static void emit_slice(const struct track *track, const struct passage *begin,
 	process_emit(&(struct record){
 		.head = { end_ns, end_ns - begin->ts_ns, begin->submission_id, EVENT_SLICE },
 		.track = track->name,
-		.groups = { group_of(begin), end->values.words ? group_of(end) : no_group },
+		.groups = { passage_group(begin),
+			    end->values.words ? passage_group(end) : no_group },
 		.formatter = formatter ? formatter : begin->tracepoint->formatter,
 	});
 }
 
-static void emit_instant(struct track *track, const struct passage *passage)
-{
-	struct record *record = &track->instant;
-
-	record->head.ts_ns = passage->ts_ns;
-	record->head.submission_id = passage->submission_id;
-	record->groups[0] = group_of(passage);
-	record->formatter = passage->tracepoint->formatter;
-	process_emit(record);
-}
-
-static void end_slice(struct track *track, const struct passage *end)
+void track_end_slice(struct track *track, const struct passage *end)
 {
 	for (size_t i = track->depth; i-- > 0;) {
 		const struct passage *begin = &track->open[i].begin;
@@ -76,16 +58,6 @@ static void end_slice(struct track *track, const struct passage *end)
 		return;
 	}
 	track->unpaired++;
-}
-
-void track_add(struct track *track, const struct passage *passage)
-{
-	if (passage->tracepoint->begin)
-		end_slice(track, passage);
-	else if (passage->tracepoint->flags & GPURING_BEGINS_)
-		begin_slice(track, passage);
-	else if (passage->ts_ns)
-		emit_instant(track, passage);
 }
 
 void track_end_submission(struct track *track)

@@ -1,7 +1,7 @@
 /* Turns one queue's tracepoints, in the order they ran, into instants and slices. */
 #pragma once
 
-#include "trace/record.h"
+#include "trace/process.h"
 
 #define TRACK_MAX_DEPTH 64
 
@@ -27,8 +27,37 @@ struct track {
 
 void track_set_name(struct track *track, const char *name);
 
+static inline struct record_group passage_group(const struct passage *passage)
+{
+	return (struct record_group){
+		{ passage->tracepoint->names, passage->tracepoint->names_words }, passage->values
+	};
+}
+
 /* The values must last until track_end_submission(). */
-void track_add(struct track *track, const struct passage *passage);
+void track_begin_slice(struct track *track, const struct passage *begin);
+void track_end_slice(struct track *track, const struct passage *end);
+
+static inline void track_add_instant(struct track *track, const struct passage *passage)
+{
+	struct record *record = &track->instant;
+
+	record->head.ts_ns = passage->ts_ns;
+	record->head.submission_id = passage->submission_id;
+	record->groups[0] = passage_group(passage);
+	record->formatter = passage->tracepoint->formatter;
+	process_emit(record);
+}
+
+static inline void track_add(struct track *track, const struct passage *passage)
+{
+	if (passage->tracepoint->begin)
+		track_end_slice(track, passage);
+	else if (passage->tracepoint->flags & GPURING_BEGINS_)
+		track_begin_slice(track, passage);
+	else if (passage->ts_ns)
+		track_add_instant(track, passage);
+}
 
 void track_end_submission(struct track *track);
 

@@ -31,8 +31,12 @@ static int (*send_message)(enum wire_message message, int fd);
 /* Returns where the slot's share of the record goes. */
 static inline uint64_t *begin_slot(struct writer *writer, struct wire_mark mark)
 {
-	const uint64_t *ahead = slots_at(&writer->ring, writer->head + PREFETCH_SLOTS);
-	uint64_t *slot = slots_begin(&writer->ring, writer->head);
+	/* With the geometry as constants, a slot's address takes no multiplication. */
+	const struct ring ring = { .slots = writer->ring.slots,
+				   .slot_words = WIRE_SLOT_WORDS,
+				   .slot_count = WIRE_SLOT_COUNT };
+	const uint64_t *ahead = slots_at(&ring, writer->head + PREFETCH_SLOTS);
+	uint64_t *slot = slots_begin(&ring, writer->head);
 
 	/* A lap ago the collector read these lines, so they are in its cache or in none. */
 	__builtin_prefetch(ahead, 1);
@@ -46,11 +50,15 @@ static inline void end_slot(struct writer *writer)
 	slots_publish(&writer->ring, writer->head++);
 }
 
+/* The piece fits a slot. Unrolled, because counting would cost more than copying. */
 static inline uint64_t *write_piece(uint64_t *out, struct record_piece piece)
 {
-	for (size_t i = 0; i < piece.words; i++) {
+#pragma GCC unroll 16
+	for (size_t i = 0; i < WIRE_SLOT_RECORD_WORDS; i++) {
 		uint64_t word;
 
+		if (i == piece.words)
+			break;
 		memcpy(&word, (const char *)piece.data + i * sizeof(word), sizeof(word));
 		slots_store(out + i, word);
 	}
