@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/service.h"
 #include "base/usage.h"
 #include "exporter/collector/collector.h"
 #include "exporter/job.h"
@@ -146,7 +145,6 @@ static int run_traced(const struct job *job)
 {
 	struct traced_options options = { .socket = job_text_or(job->config.socket, NULL),
 					  .events_socket = job->config.events_socket,
-					  .signal_fd = service_open_signals(),
 					  .duration_ns = job->duration_ns };
 
 	return loop_drop_capabilities() || traced_run(&options) ? -EIO : 0;

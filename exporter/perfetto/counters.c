@@ -190,30 +190,50 @@ static void build_descriptor(struct counters *counters, enum descriptor_style st
 }
 
 /* Every viewer reads this form, but only once in a trace. Android's tools want it at time 0. */
-static void write_inline_descriptor(struct counters *counters)
+static void write_inline_descriptor(struct counters *counters, const struct buffer *descriptor)
 {
-	uint64_t ts_ns = counters->sequence->target->joined_late ? counters->waiting_ns : 0;
-	struct buffer descriptor = { 0 };
-	GpuCounterEvent event = { .counter_descriptor = buffer_as_field(&descriptor),
+	GpuCounterEvent event = { .counter_descriptor = buffer_as_field(descriptor),
 				  .has_gpu_id = true,
 				  .gpu_id = (int32_t)counters->stream->gpu->index };
 
-	build_descriptor(counters, DESCRIPTOR_FULL, &descriptor);
-	sequence_write_at(counters->sequence, ts_ns, &(TracePacket){ .gpu_counter_event = &event });
-	buffer_free(&descriptor);
+	sequence_write_at(counters->sequence, 0, &(TracePacket){ .gpu_counter_event = &event });
 }
 
 /* This form may be repeated, which keeps the names in a trace that wraps. */
-void counters_describe(struct counters *counters)
+static void write_interned_descriptor(struct counters *counters, const struct buffer *descriptor)
 {
 	InternedCounterDescriptor interned = {
 		.iid = descriptor_iid(counters),
-		.counter_descriptor = buffer_as_field(&counters->brief_descriptor),
+		.counter_descriptor = buffer_as_field(descriptor),
 		.gpu_id = (int32_t)counters->stream->gpu->index,
 	};
 	InternedData data = { .gpu_counter_descriptors = &interned };
 
 	sequence_write(counters->sequence, &(TracePacket){ .interned_data = &data });
+}
+
+void counters_describe(struct counters *counters)
+{
+	write_interned_descriptor(counters, &counters->brief_descriptor);
+}
+
+static void introduce(struct counters *counters)
+{
+	const struct packet_target *target = counters->sequence->target;
+	struct buffer descriptor = { 0 };
+
+	build_descriptor(counters, DESCRIPTOR_FULL, &descriptor);
+	if (target->live)
+		build_descriptor(counters, DESCRIPTOR_BRIEF, &counters->brief_descriptor);
+	/* An earlier exporter may have used up the inline form. */
+	if (target->joined_late) {
+		write_interned_descriptor(counters, &descriptor);
+	} else {
+		write_inline_descriptor(counters, &descriptor);
+		if (target->live)
+			counters_describe(counters);
+	}
+	buffer_free(&descriptor);
 }
 
 static void add_column(struct counters *counters, uint32_t position)
@@ -259,11 +279,7 @@ struct counters *counters_open(struct sequence *sequence, const struct stream *s
 	counters->waiting_ns = stream->baseline_ns;
 	for (uint32_t position = 0; position < stream->selected_count; position++)
 		add_column(counters, position);
-	write_inline_descriptor(counters);
-	if (sequence->target->live) {
-		build_descriptor(counters, DESCRIPTOR_BRIEF, &counters->brief_descriptor);
-		counters_describe(counters);
-	}
+	introduce(counters);
 	counters_repeat_zeros(counters); /* the baseline */
 	return counters;
 }

@@ -37,17 +37,44 @@ struct label feed_label_gpu(const struct gpuring_gpu *gpu)
 	return label_format("%s%s", gpu->model, gpu->simulated ? " (simulated)" : "");
 }
 
-static void write_remark(struct feed *feed, const char *track_name, const struct slice *slice)
+static uint64_t gpu_track(struct feed *feed, const char *name, uint64_t distinction)
 {
-	struct sequence *sequence = feed->sequence;
 	const struct gpuring_gpu *gpu = feed->stream->gpu;
 	struct label model = feed_label_gpu(gpu);
 	struct label title = label_format("GPU %" PRIu32 ": %s", gpu->index, model.text);
-	uint64_t parent = track_child(sequence, TRACK_ROOT, title.text, 0);
+	uint64_t parent = track_child(feed->sequence, TRACK_ROOT, title.text, 0);
 
-	track_write_slice(sequence,
-			  track_child(sequence, parent, track_name, sequence->target->sequence_id),
-			  slice);
+	return track_child(feed->sequence, parent, name, distinction);
+}
+
+static void write_remark(struct feed *feed, const char *track_name, const struct slice *slice)
+{
+	track_write_slice(feed->sequence,
+			  gpu_track(feed, track_name, feed->sequence->target->sequence_id), slice);
+}
+
+static struct label label_gaps(const struct feed *feed)
+{
+	return label_format("Gaps in %s", selection_feed_name(feed->stream->feed));
+}
+
+/* The same for every writer, so that one exporter can end the gap that another began. */
+static uint64_t absence_track(struct feed *feed)
+{
+	struct label name = label_gaps(feed);
+
+	return gpu_track(feed, name.text, 0);
+}
+
+/* An exporter that was killed has begun no gap, so the instant is then all that shows. */
+static void end_absence(struct feed *feed)
+{
+	struct label gaps = label_gaps(feed);
+
+	track_write_end(feed->sequence, absence_track(feed), feed->position_ns);
+	write_remark(feed, gaps.text,
+		     &(struct slice){ .name = "unmeasured until here: exporter-joined",
+				      .end_ns = feed->position_ns });
 }
 
 static struct event_argument text_argument(const char *name, const char *text)
@@ -89,7 +116,7 @@ static void end_gap(struct feed *feed)
 		return;
 
 	const char *cause = gap->unmeasured_ns ? gpuring_cause_name(gap->cause) : "slow-reader";
-	struct label track = label_format("Gaps in %s", selection_feed_name(feed->stream->feed));
+	struct label track = label_gaps(feed);
 	struct label name = label_format("%s: %s", gap->flaw, cause);
 	struct event_argument arguments[] = {
 		text_argument("cause", cause),
@@ -200,6 +227,8 @@ struct feed *feed_open(struct sequence *sequence, const struct stream *stream)
 	}
 	forget_shown(feed);
 	write_sampling(feed);
+	if (sequence->target->joined_late)
+		end_absence(feed);
 	return feed;
 }
 
@@ -247,5 +276,8 @@ void feed_close(struct feed *feed)
 	else
 		processes_close(feed->processes, feed->position_ns);
 	end_gap(feed);
+	if (feed->sequence->target->leaves_early)
+		track_write_begin(feed->sequence, absence_track(feed),
+				  "unmeasured: exporter-stopped", feed->position_ns);
 	free(feed);
 }

@@ -137,13 +137,14 @@ static void write_event(struct sequence *sequence, uint64_t ts_ns, TrackEvent *e
 	sequence_write_at(sequence, ts_ns, &(TracePacket){ .track_event = event });
 }
 
-void track_write_slice(struct sequence *sequence, uint64_t track, const struct slice *slice)
+static void write_start(struct sequence *sequence, uint64_t track, const struct slice *slice,
+			TrackEvent_Type type)
 {
 	struct annotation_texts texts[TRACK_MAX_ARGUMENTS];
 	DebugAnnotation annotations[TRACK_MAX_ARGUMENTS];
 	struct label name = label_from(slice->name);
 	TrackEvent begin = {
-		.type = slice->dur_ns ? TrackEvent_Type_BEGIN : TrackEvent_Type_INSTANT,
+		.type = type,
 		.track_uuid = track,
 		.name = name.text,
 		.debug_annotations = annotations,
@@ -154,9 +155,26 @@ void track_write_slice(struct sequence *sequence, uint64_t track, const struct s
 	for (size_t i = 0; i < begin.debug_annotations_count; i++)
 		annotations[i] = annotate(&slice->arguments[i], &texts[i]);
 	write_event(sequence, slice->end_ns - slice->dur_ns, &begin);
+}
+
+void track_write_begin(struct sequence *sequence, uint64_t track, const char *name, uint64_t ts_ns)
+{
+	write_start(sequence, track, &(struct slice){ .name = name, .end_ns = ts_ns },
+		    TrackEvent_Type_BEGIN);
+}
+
+void track_write_end(struct sequence *sequence, uint64_t track, uint64_t ts_ns)
+{
+	write_event(sequence, ts_ns,
+		    &(TrackEvent){ .type = TrackEvent_Type_END, .track_uuid = track });
+}
+
+void track_write_slice(struct sequence *sequence, uint64_t track, const struct slice *slice)
+{
+	write_start(sequence, track, slice,
+		    slice->dur_ns ? TrackEvent_Type_BEGIN : TrackEvent_Type_INSTANT);
 	if (slice->dur_ns)
-		write_event(sequence, slice->end_ns,
-			    &(TrackEvent){ .type = TrackEvent_Type_END, .track_uuid = track });
+		track_write_end(sequence, track, slice->end_ns);
 }
 
 void track_write_value(struct sequence *sequence, uint64_t track, uint64_t ts_ns, double value)

@@ -34,6 +34,10 @@ uint64_t track_counter(struct sequence *sequence, uint64_t parent, const char *n
 
 void track_write_slice(struct sequence *sequence, uint64_t track, const struct slice *slice);
 
+/* The halves of a slice whose end is not known yet. An end with no slice open does nothing. */
+void track_write_begin(struct sequence *sequence, uint64_t track, const char *name, uint64_t ts_ns);
+void track_write_end(struct sequence *sequence, uint64_t track, uint64_t ts_ns);
+
 /* Unlike a GPU counter's, this value holds from `ts_ns` onwards. */
 void track_write_value(struct sequence *sequence, uint64_t track, uint64_t ts_ns, double value);
 

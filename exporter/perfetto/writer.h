@@ -8,7 +8,8 @@ struct packet_target {
 	void (*write)(struct packet_target *target, const uint8_t *packet, size_t bytes);
 	uint32_t sequence_id; /* not 0, and different for each writer of a trace */
 	bool live;	      /* traced, whose buffer may overwrite the start of the trace */
-	bool joined_late;     /* a reader may have sorted the trace's start already */
+	bool joined_late;     /* the trace was running already, perhaps with an earlier exporter */
+	bool leaves_early;    /* the trace goes on after this writer */
 };
 
 struct perfetto_writer;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "exporter/collector/loss.h"
 #include "exporter/traced/ipc.pb.h"
 #include "exporter/traced/request.h"
 #include "exporter/traced/sources.h"
@@ -118,21 +119,15 @@ void instance_add_event(struct instance *instance, const struct event *event)
 		instance->dropped_events++;
 }
 
-static void report_dropped_events(struct instance *instance, uint64_t now_ns)
+static void write_event(void *writer, const struct event *event)
 {
-	struct event_argument count = { .name = "count",
-					.type = EVENT_UINT,
-					.as_uint = instance->dropped_events };
+	perfetto_writer_event(writer, event);
+}
 
-	if (!instance->dropped_events)
-		return;
-	perfetto_writer_event(instance->writer, &(struct event){ .kind = EVENT_LOSS,
-								 .ts_ns = now_ns,
-								 .process = "",
-								 .track = "",
-								 .name = "traced-full",
-								 .arguments = &count,
-								 .argument_count = 1 });
+static void report_dropped_events(struct instance *instance)
+{
+	event_report_loss(write_event, instance->writer, 0, "", "traced-full",
+			  instance->dropped_events);
 	instance->dropped_events = 0;
 }
 
@@ -179,7 +174,7 @@ static void notify(struct instance *instance, enum method method)
 static void settle(struct instance *instance)
 {
 	instance->patience_ns = 0;
-	report_dropped_events(instance, boottime_ns());
+	report_dropped_events(instance);
 	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
 		tap->late = true;
 		if (instance->stopping || (instance->flushing && tap->refusal))
@@ -232,7 +227,7 @@ uint64_t instance_advance(struct instance *instance, uint64_t now_ns)
 	chunk_writer_retry(chunks);
 	hand_over(instance); /* before newer samples fill the chunks again */
 	if (instance->writer && !chunk_writer_is_blocked(chunks)) {
-		report_dropped_events(instance, now_ns);
+		report_dropped_events(instance);
 		perfetto_writer_refresh(instance->writer, now_ns);
 	}
 

@@ -4,9 +4,9 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/service.h"
 #include "base/socket.h"
 #include "exporter/collector/collector.h"
+#include "exporter/loop.h"
 #include "exporter/traced/sources.h"
 #include "exporter/traced/traces.h"
 #include "exporter/traced/trust.h"
@@ -34,14 +34,11 @@ struct retry {
 struct producer {
 	struct instance_host host;
 	struct gpus_query query;
-	int watchdog_fd;
 	struct retry traced_retry;
 	struct retry sampler_retry;
-	uint64_t end_ns;
-	bool ending;
 	/* The epoll set gives a pointer to one of these, or to a tap's. */
 	struct {
-		bool signal, watchdog, port, query, collector;
+		bool port, query, collector;
 	} ready;
 };
 
@@ -174,17 +171,8 @@ static uint64_t advance_traces(struct producer *producer, uint64_t now_ns)
 	return producer->host.port.output.bytes ? MIN(due_ns, now_ns + SEND_RETRY_NS) : due_ns;
 }
 
-static void begin_ending(struct producer *producer, uint64_t now_ns)
-{
-	producer->ending = true;
-	producer->end_ns = now_ns + FAREWELL_NS;
-	traces_stop(&producer->host);
-}
-
 static void serve_ready(struct producer *producer, uint64_t now_ns)
 {
-	if (take_flag(&producer->ready.watchdog))
-		service_feed_watchdog(producer->watchdog_fd);
 	if (take_flag(&producer->ready.query))
 		take_gpus(producer);
 	if (take_flag(&producer->ready.collector))
@@ -199,56 +187,57 @@ static void serve_ready(struct producer *producer, uint64_t now_ns)
 		connect_to_traced(producer);
 }
 
-static void wait_until(struct producer *producer, uint64_t due_ns)
+/* Waits for work at most that long, does it, and returns when to come back at the latest. */
+static uint64_t take_turn(struct producer *producer, int timeout_ms)
 {
 	struct epoll_event events[MAX_READY];
+	int count = epoll_wait(producer->host.epoll_fd, events, MAX_READY, timeout_ms);
+	uint64_t now_ns = boottime_ns();
 
-	due_ns = MIN(MIN(due_ns, producer->end_ns),
-		     MIN(producer->traced_retry.due_ns, producer->sampler_retry.due_ns));
-
-	int count = epoll_wait(producer->host.epoll_fd, events, MAX_READY,
-			       due_ns == NEVER ? -1 : ms_until(due_ns));
 	for (int i = 0; i < count; i++)
 		*(bool *)events[i].data.ptr = true;
+	serve_ready(producer, now_ns);
+
+	uint64_t due_ns = advance_traces(producer, now_ns);
+	return MIN(due_ns, MIN(producer->traced_retry.due_ns, producer->sampler_retry.due_ns));
 }
 
-static void serve(struct producer *producer)
+static void leave_running_traces(struct producer *producer)
 {
-	for (;;) {
-		uint64_t now_ns = boottime_ns();
+	struct instance_host *host = &producer->host;
+	uint64_t end_ns = boottime_ns() + FAREWELL_NS;
+	uint64_t due_ns = 0;
 
-		if (producer->ending && now_ns >= producer->end_ns)
-			return;
-		serve_ready(producer, now_ns);
-		if (take_flag(&producer->ready.signal) || now_ns >= producer->end_ns)
-			begin_ending(producer, now_ns);
-
-		uint64_t due_ns = advance_traces(producer, now_ns);
-		if (producer->ending && !producer->host.instances &&
-		    !producer->host.port.output.bytes)
-			return;
-		wait_until(producer, due_ns);
-	}
+	traces_leave(host);
+	while ((host->instances || host->port.output.bytes) && boottime_ns() < end_ns)
+		due_ns = take_turn(producer, ms_until(MIN(due_ns, end_ns)));
 }
 
-static int watch_descriptors(struct producer *producer, const struct traced_options *options)
+static int serve(struct producer *producer, uint64_t duration_ns)
+{
+	struct loop loop;
+	int error = loop_open(&loop, duration_ns);
+
+	for (uint64_t due_ns = 0; !error && loop_wait(&loop, producer->host.epoll_fd, due_ns);)
+		due_ns = take_turn(producer, 0);
+	leave_running_traces(producer);
+	loop_close(&loop);
+	return error;
+}
+
+static int watch_descriptors(struct producer *producer, const char *socket)
 {
 	int epoll_fd = producer->host.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	/* The signal stays pending, so it is reported only once. */
-	struct epoll_event once = { .events = EPOLLIN | EPOLLONESHOT,
-				    .data.ptr = &producer->ready.signal };
+	int error = epoll_fd < 0 ? -errno
+				 : gpus_query_open(&producer->query, gpuring_socket_path(socket));
 
-	if (epoll_fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, options->signal_fd, &once))
-		return -errno;
-
-	int error = gpus_query_open(&producer->query, gpuring_socket_path(options->socket));
 	if (!error)
 		error = socket_watch(epoll_fd, producer->query.fd, &producer->ready.query);
-	if (!error && producer->watchdog_fd >= 0)
-		error = socket_watch(epoll_fd, producer->watchdog_fd, &producer->ready.watchdog);
 	if (!error && producer->host.collector)
 		error = socket_watch(epoll_fd, producer->host.collector->fd,
 				     &producer->ready.collector);
+	if (error)
+		log_error("cannot start the producer: %s", strerror(-error));
 	return error;
 }
 
@@ -263,11 +252,7 @@ static void keep_heap_small(void)
 
 int traced_run(const struct traced_options *options)
 {
-	struct producer producer = {
-		.host.port = PORT_CLOSED,
-		.query.fd = -1,
-		.end_ns = options->duration_ns ? boottime_ns() + options->duration_ns : NEVER,
-	};
+	struct producer producer = { .host.port = PORT_CLOSED, .query.fd = -1 };
 	int error = 0;
 
 	keep_heap_small();
@@ -278,20 +263,14 @@ int traced_run(const struct traced_options *options)
 		return error;
 	if (producer.host.collector)
 		collector_set_tracing(producer.host.collector, false);
-	producer.watchdog_fd = service_open_watchdog();
-	error = watch_descriptors(&producer, options);
-	if (error) {
-		log_error("cannot start the producer: %s", strerror(-error));
-	} else {
-		service_notify_ready();
-		serve(&producer);
-	}
+	error = watch_descriptors(&producer, options->socket);
+	if (!error)
+		error = serve(&producer, options->duration_ns);
 	traces_disconnect(&producer.host);
 	if (producer.host.collector)
 		producer.host.collector->close(producer.host.collector);
 	gpus_query_close(&producer.query);
 	gpus_release(producer.host.gpus);
-	file_close(&producer.watchdog_fd);
 	file_close(&producer.host.epoll_fd);
 	return error;
 }

@@ -6,7 +6,6 @@
 struct traced_options {
 	const char *socket;	   /* the sampler's; NULL for the default */
 	const char *events_socket; /* where applications hand in events; NULL or "" for none */
-	int signal_fd;		   /* from service_open_signals() */
 	uint64_t duration_ns;	   /* 0 runs until a signal */
 };
 

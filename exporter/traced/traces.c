@@ -121,9 +121,12 @@ uint64_t traces_advance(struct instance_host *host, uint64_t now_ns)
 	return due_ns;
 }
 
-void traces_stop(struct instance_host *host)
+void traces_leave(struct instance_host *host)
 {
-	for (struct instance *each = host->instances; each; each = each->next)
-		if (!each->stopping)
-			instance_stop(each);
+	for (struct instance *each = host->instances; each; each = each->next) {
+		if (each->stopping)
+			continue;
+		each->chunks.target.leaves_early = true;
+		instance_stop(each);
+	}
 }

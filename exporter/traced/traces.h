@@ -12,8 +12,8 @@ void traces_drain_events(struct instance_host *host, bool last);
 /* Does all that can be done now. Returns when to call it again if no descriptor says so. */
 uint64_t traces_advance(struct instance_host *host, uint64_t now_ns);
 
-/* Ends each one as if traced had asked. */
-void traces_stop(struct instance_host *host);
+/* Ends each instance as if traced had asked, and begins a gap in its trace. */
+void traces_leave(struct instance_host *host);
 
 /* Drops them, with the connection and the shared memory. */
 void traces_disconnect(struct instance_host *host);

@@ -169,6 +169,34 @@ def test_a_signal_hands_the_last_samples_to_a_running_trace(tracing):
     assert_sums(recording.finish(), truth.counters)
 
 
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_an_exporter_restarted_mid_trace_marks_its_absence(tracing, ending):
+    recording = tracing.begin(source(ids=[0]) + INTO_FILE)
+    tracing.board.play(frames=2)
+    wait_for(lambda: b"GPU_ACTIVE" in recording.path.read_bytes(), "the first descriptor")
+    stopped_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    tracing.exporter.stop(ending)
+    tracing.board.wait(lambda truth: not truth.counting, "the counters to go off")
+    restarted_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    before = tracing.board.truth().counters["GPU_ACTIVE"]
+    tracing.start_exporter()
+    tracing.board.wait_samples(20)
+    total = tracing.board.play(frames=2).counters["GPU_ACTIVE"]
+    trace = recording.finish()
+
+    assert trace.problems() == {}
+    [later] = trace.query(f"select sum(value) as sum from counter where ts > {restarted_ns}")
+    assert later["sum"] == total - before
+    *gaps, joined = trace.query("select name, ts, dur from slice where name glob 'unmeasured*' "
+                                "order by ts")
+    assert joined["name"] == "unmeasured until here: exporter-joined" and joined["ts"] > restarted_ns
+    if ending == signal.SIGTERM:
+        [gap] = gaps
+        assert gap["name"] == "unmeasured: exporter-stopped"
+        assert stopped_ns < gap["ts"] < restarted_ns and gap["ts"] + gap["dur"] == joined["ts"]
+        assert trace.imported_sums() == {"GPU_ACTIVE": total}
+
+
 def test_a_trace_that_never_starts_still_gets_its_stop_answered(tracing):
     recording = tracing.begin(source() + """
         trigger_config { trigger_mode: START_TRACING trigger_timeout_ms: 200

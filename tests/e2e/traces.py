@@ -126,7 +126,7 @@ class Trace:
         """[(cause, start, duration)] of the slices that mark unmeasured time."""
         return [
             (arguments["cause"], ts, dur) for track, _, ts, dur, arguments in self.slices()
-            if track == f"Gaps in {feed}" and arguments["unmeasured_ns"]
+            if track == f"Gaps in {feed}" and arguments.get("unmeasured_ns")
         ]
 
     def query(self, sql):
