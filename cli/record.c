@@ -43,10 +43,8 @@ enum format {
 
 struct recorder {
 	struct run_options options;
-	const char *path;
 	char dated_path[64];
 	enum format format;
-	bool force;
 	bool compress;
 	bool made_file;
 	struct run run;
@@ -56,12 +54,6 @@ struct recorder {
 static bool take_flag(struct recorder *recorder, int flag)
 {
 	switch (flag) {
-	case 'o':
-		recorder->path = optarg;
-		return true;
-	case 'f':
-		recorder->force = true;
-		return true;
 	case 'z':
 		recorder->compress = true;
 		return true;
@@ -93,26 +85,27 @@ static enum format format_from_name(const char *path)
 
 static bool settle_output(struct recorder *recorder)
 {
-	if (!recorder->path) {
+	struct run_options *options = &recorder->options;
+
+	if (!options->path) {
 		time_t now = time(NULL);
 		size_t used = strftime(recorder->dated_path, sizeof(recorder->dated_path),
 				       "gpuring-%Y%m%d-%H%M%S", localtime(&now));
 
 		snprintf(recorder->dated_path + used, sizeof(recorder->dated_path) - used, "%s",
 			 recorder->format == FORMAT_JSON ? ".jsonl" : ".pftrace");
-		recorder->path = recorder->dated_path;
+		options->path = recorder->dated_path;
 	}
 	if (!recorder->format)
-		recorder->format = format_from_name(recorder->path);
-	recorder->options.writes_stdout = strcmp(recorder->path, "-") == 0;
+		recorder->format = format_from_name(options->path);
 
 	if (!recorder->format)
 		log_error("the name '%s' gives no format; end it in .pftrace or .jsonl, or give "
 			  "--format",
-			  recorder->path);
+			  options->path);
 	else if (recorder->compress && recorder->format != FORMAT_PERFETTO)
 		log_error("--compress is for Perfetto traces; pipe JSON lines through gzip");
-	else if (recorder->options.writes_stdout && recorder->format == FORMAT_PERFETTO &&
+	else if (options->writes_stdout && recorder->format == FORMAT_PERFETTO &&
 		 isatty(STDOUT_FILENO))
 		log_error("a Perfetto trace is binary; redirect it, or give -o FILE");
 	else
@@ -138,15 +131,15 @@ static bool check_history(const struct run_options *options)
 
 static struct output *open_output(struct recorder *recorder)
 {
+	const struct run_options *options = &recorder->options;
 	struct sink *sink;
-	int error = sink_open(recorder->path, recorder->force, &sink);
+	int error = sink_open(options->path, options->force, &sink);
 
 	if (error) {
-		sink_log_error(recorder->path, error);
+		sink_log_error(options->path, error);
 		return NULL;
 	}
-	recorder->made_file =
-		sink_is_file(sink) && !recorder->force && !recorder->options.writes_stdout;
+	recorder->made_file = sink_is_file(sink) && !options->force && !options->writes_stdout;
 
 	struct output *output = recorder->format == FORMAT_JSON
 					? json_output_open(sink)
@@ -164,7 +157,7 @@ static void show_progress(struct run *run, uint64_t elapsed_ns)
 
 static void say_how_to_open(const struct recorder *recorder)
 {
-	progress_sum_up(&recorder->progress, recorder->path);
+	progress_sum_up(&recorder->progress, recorder->options.path);
 	if (recorder->options.frames && !recorder->progress.frames)
 		log_info(RUN_NO_FRAMES);
 	if (recorder->options.writes_stdout)
@@ -172,7 +165,7 @@ static void say_how_to_open(const struct recorder *recorder)
 	if (recorder->format == FORMAT_PERFETTO)
 		log_info("to see it, open the file at https://ui.perfetto.dev");
 	else
-		log_info("to sum it up, run 'gpuring report %s'%s", recorder->path,
+		log_info("to sum it up, run 'gpuring report %s'%s", recorder->options.path,
 			 extras.report ? "" : " with a full build");
 }
 
@@ -187,13 +180,14 @@ static void await_reader(struct sink *sink)
 
 static int record(struct recorder *recorder)
 {
+	const struct run_options *options = &recorder->options;
 	struct output *output = open_output(recorder);
 
 	if (!output)
 		return EXIT_FAILURE;
 	progress_init(&recorder->progress, output);
 	output = &recorder->progress.output;
-	if (style_is_terminal(stderr) && !recorder->options.writes_stdout)
+	if (style_is_terminal(stderr) && !options->writes_stdout)
 		recorder->run.show_progress = show_progress;
 
 	int error = run_measure(&recorder->run, output);
@@ -202,24 +196,22 @@ static int record(struct recorder *recorder)
 	int close_error = output->ops->close(output);
 	error = error ? error : close_error;
 	/* With no end set, closing the pipe is how `| head` says that it has had enough. */
-	if (error == -EPIPE && !recorder->options.duration_ns && !recorder->options.command)
+	if (error == -EPIPE && !options->duration_ns && !options->command)
 		return EXIT_SUCCESS;
 	if (error) {
-		sink_log_error(recorder->path, error);
+		sink_log_error(options->path, error);
 		return EXIT_FAILURE;
 	}
 	if (recorder->run.began)
 		say_how_to_open(recorder);
 	else if (recorder->made_file)
-		unlink(recorder->path); /* empty, and in the way of the corrected command */
+		unlink(options->path); /* empty, and in the way of the corrected command */
 	return EXIT_SUCCESS;
 }
 
 int record_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "output", required_argument, NULL, 'o' },
-					       { "format", required_argument, NULL, FLAG_FORMAT },
-					       { "force", no_argument, NULL, 'f' },
+	static const struct option flags[] = { { "format", required_argument, NULL, FLAG_FORMAT },
 					       { "compress", no_argument, NULL, 'z' },
 					       { "last", required_argument, NULL, FLAG_LAST },
 					       RUN_FLAGS,
@@ -228,7 +220,7 @@ int record_main(int argc, char **argv)
 	struct run_options *options = &recorder.options;
 	int flag;
 
-	while ((flag = usage_next_flag(argc, argv, "o:fz" RUN_LETTERS, flags, "gpuring record")) >=
+	while ((flag = usage_next_flag(argc, argv, "z" RUN_LETTERS, flags, "gpuring record")) >=
 	       0) {
 		if (flag == 'h')
 			return connection_print_help(help, "");

@@ -4,6 +4,7 @@
 #include "base/log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool parse_id(const char *flag, pid_t *id)
 {
@@ -22,6 +23,13 @@ static bool parse_id(const char *flag, pid_t *id)
 bool run_take_flag(struct run_options *options, int flag)
 {
 	switch (flag) {
+	case 'o':
+		options->path = optarg;
+		options->writes_stdout = strcmp(optarg, "-") == 0;
+		return true;
+	case 'f':
+		options->force = true;
+		return true;
 	case 'c':
 		options->session.counters = optarg;
 		return true;

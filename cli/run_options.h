@@ -12,10 +12,12 @@ enum {
 	RUN_FLAG_END,
 };
 
-#define RUN_LETTERS "c:d:p:h"
+#define RUN_LETTERS "o:fc:d:p:h"
 
 /* clang-format off */
 #define RUN_FLAGS \
+	{ "output", required_argument, NULL, 'o' }, \
+	{ "force", no_argument, NULL, 'f' }, \
 	{ "counters", required_argument, NULL, 'c' }, \
 	{ "duration", required_argument, NULL, 'd' }, \
 	{ "period", required_argument, NULL, 'p' }, \
@@ -40,6 +42,8 @@ enum {
 struct run_options {
 	struct connection_options connection;
 	struct session_options session; /* its period is 0 unless given */
+	const char *path;		/* of the output, or NULL */
+	bool force;
 	uint64_t duration_ns;
 	bool frames;
 	bool threads;

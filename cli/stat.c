@@ -33,13 +33,6 @@ enum {
 	FLAG_JSON = RUN_FLAG_END,
 };
 
-struct stat_options {
-	struct run_options run;
-	const char *path;
-	bool force;
-	bool json;
-};
-
 static bool is_device_or_pipe(const char *path)
 {
 	struct stat status;
@@ -47,11 +40,11 @@ static bool is_device_or_pipe(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-static FILE *open_output(const struct stat_options *options)
+static FILE *open_output(const struct run_options *options)
 {
 	if (!options->path)
-		return options->run.command ? stderr : stdout;
-	if (options->run.writes_stdout)
+		return options->command ? stderr : stdout;
+	if (options->writes_stdout)
 		return stdout;
 
 	FILE *out = fopen(options->path, options->force ? "we" : "wxe");
@@ -60,32 +53,33 @@ static FILE *open_output(const struct stat_options *options)
 	return out;
 }
 
-static void print_summary(FILE *out, const struct stat_options *options,
+static void print_summary(FILE *out, const struct run_options *options, bool json,
 			  const struct summary *summary)
 {
 	struct document document = { .out = out };
 	char subject[256] = "the whole system";
 
-	if (options->json) {
+	if (json) {
 		document_open(&document, NULL, '{');
 		summary_write_json(&document, summary);
 		document_close(&document, '}');
 		return;
 	}
-	if (options->run.command)
-		snprintf(subject, sizeof(subject), "'%s'", options->run.command[0]);
+	if (options->command)
+		snprintf(subject, sizeof(subject), "'%s'", options->command[0]);
 	if (style_is_terminal(out))
 		fputc('\n', out);
 	summary_print(out, summary, subject);
 }
 
-static int measure(struct run *run, const struct stat_options *options, FILE *out)
+static int measure(struct run *run, bool json, FILE *out)
 {
+	const struct run_options *options = run->options;
 	struct summary *summary = summary_open();
 	struct summary_output output;
 	int error = -ENOMEM;
 
-	if (!options->run.command && !options->run.duration_ns && style_is_terminal(stderr))
+	if (!options->command && !options->duration_ns && style_is_terminal(stderr))
 		log_info("measuring; Ctrl-C stops");
 	if (summary) {
 		summary_output_init(&output, summary);
@@ -94,22 +88,23 @@ static int measure(struct run *run, const struct stat_options *options, FILE *ou
 	if (error || (error = output.output.ops->close(&output.output))) {
 		log_error("cannot sum up the run: %s", strerror(-error));
 	} else if (run->began) {
-		if (options->run.frames && !summary->frames.presenter_count)
+		if (options->frames && !summary->frames.presenter_count)
 			log_info(RUN_NO_FRAMES);
-		print_summary(out, options, summary);
+		print_summary(out, options, json, summary);
 	}
 	summary_close(summary);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int measure_to_output(struct run *run, const struct stat_options *options)
+static int measure_to_output(struct run *run, bool json)
 {
+	const struct run_options *options = run->options;
 	FILE *out = open_output(options);
 
 	if (!out)
 		return EXIT_FAILURE;
 
-	int status = measure(run, options, out);
+	int status = measure(run, json, out);
 	if (out == stdout || out == stderr) {
 		fflush(out);
 		return status;
@@ -125,37 +120,28 @@ static int measure_to_output(struct run *run, const struct stat_options *options
 
 int stat_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "output", required_argument, NULL, 'o' },
-					       { "force", no_argument, NULL, 'f' },
-					       { "json", no_argument, NULL, FLAG_JSON },
+	static const struct option flags[] = { { "json", no_argument, NULL, FLAG_JSON },
 					       RUN_FLAGS,
 					       { 0 } };
-	struct stat_options options = { .run.session = { .needs_inputs = true,
-							 .wake_ns = WAKE_NS } };
+	struct run_options options = { .session = { .needs_inputs = true, .wake_ns = WAKE_NS } };
 	struct run run = { 0 };
+	bool json = false;
 	int flag;
 
-	while ((flag = usage_next_flag(argc, argv, "o:f" RUN_LETTERS, flags, "gpuring stat")) >=
-	       0) {
+	while ((flag = usage_next_flag(argc, argv, RUN_LETTERS, flags, "gpuring stat")) >= 0) {
 		if (flag == 'h')
 			return connection_print_help(help, "");
-		if (flag == 'o')
-			options.path = optarg;
-		else if (flag == 'f')
-			options.force = true;
-		else if (flag == FLAG_JSON)
-			options.json = true;
-		else if (!run_take_flag(&options.run, flag))
+		if (flag == FLAG_JSON)
+			json = true;
+		else if (!run_take_flag(&options, flag))
 			return EXIT_USAGE;
 	}
-	if (!run_take_command(&options.run, argv + optind))
+	if (!run_take_command(&options, argv + optind))
 		return EXIT_USAGE;
 	options.force |= options.path && is_device_or_pipe(options.path);
-	options.run.writes_stdout = options.path && strcmp(options.path, "-") == 0;
-	if (!options.run.session.period_ns)
-		options.run.session.period_ns =
-			options.run.frames ? FRAMES_PERIOD_NS : DEFAULT_PERIOD_NS;
+	if (!options.session.period_ns)
+		options.session.period_ns = options.frames ? FRAMES_PERIOD_NS : DEFAULT_PERIOD_NS;
 
-	int status = run_open(&run, &options.run);
-	return run_close(&run, status ? status : measure_to_output(&run, &options));
+	int status = run_open(&run, &options);
+	return run_close(&run, status ? status : measure_to_output(&run, json));
 }

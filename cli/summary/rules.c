@@ -86,54 +86,56 @@ static const struct verdict unclear_without_load = {
 };
 
 /* clang-format off */
-#define MIN_OF(field, percent) { field, AT_LEAST, percent, NULL }
+#define REACHES(field, percent) { field, AT_LEAST, percent, NULL }
 #define UNDER(field, percent) { field, BELOW, percent, NULL }
 #define OUTWEIGHS(field, other) { field, AT_LEAST, 1, other }
 #define LACKS(field) { field, UNKNOWN, 0, NULL }
-#define FULL MIN_OF(RULE_LOAD, SUMMARY_SATURATED_PERCENT)
+#define FULL REACHES(RULE_LOAD, SUMMARY_SATURATED_PERCENT)
 
 const struct rule verdict_rules[] = {
 	{ &not_gpu_bound, { UNDER(RULE_MOST_LOAD, 70), UNDER("saturated", 25) } },
 
-	{ &throttled, { MIN_OF(RULE_MOST_LOAD, 70), MIN_OF("throttled", 10) } },
-	{ &throttled, { MIN_OF("saturated", 25), MIN_OF("throttled", 10) } },
+	{ &throttled, { REACHES(RULE_MOST_LOAD, 70), REACHES("throttled", 10) } },
+	{ &throttled, { REACHES("saturated", 25), REACHES("throttled", 10) } },
 	{ &low_clock, { FULL, { "clock_mean", BELOW, 0.7, "clock_top" } } },
 
 	/* Mali */
-	{ &memory, { FULL, MIN_OF("ext_read_stall", 20) } },
-	{ &memory, { FULL, MIN_OF("ext_write_stall", 20) } },
-	{ &texture, { FULL, MIN_OF("core_exec_util", 50), MIN_OF("texture_util", 70),
+	{ &memory, { FULL, REACHES("ext_read_stall", 20) } },
+	{ &memory, { FULL, REACHES("ext_write_stall", 20) } },
+	{ &texture, { FULL, REACHES("core_exec_util", 50), REACHES("texture_util", 70),
 		      OUTWEIGHS("texture_util", "alu_util") } },
-	{ &arithmetic, { FULL, MIN_OF("core_exec_util", 50), MIN_OF("alu_util", 70) } },
-	{ &geometry, { FULL, MIN_OF("nonfrag_queue_util", 70),
+	{ &arithmetic, { FULL, REACHES("core_exec_util", 50), REACHES("alu_util", 70) } },
+	{ &geometry, { FULL, REACHES("nonfrag_queue_util", 70),
 		       OUTWEIGHS("nonfrag_queue_util", "frag_queue_util") } },
-	{ &fragment, { FULL, MIN_OF("frag_queue_util", 70) } },
+	{ &fragment, { FULL, REACHES("frag_queue_util", 70) } },
 
 	/* Adreno */
-	{ &memory, { FULL, MIN_OF("mem_stall", 20) } },
-	{ &texture, { FULL, MIN_OF("tex_busy", 70), OUTWEIGHS("tex_busy", "alu_active") } },
-	{ &arithmetic, { FULL, MIN_OF("shader_busy", 50), MIN_OF("alu_active", 70) } },
-	{ &geometry, { FULL, MIN_OF("shader_busy", 50), MIN_OF("vertex_share", 50) } },
-	{ &geometry, { FULL, MIN_OF("vertex_stall", 40) } },
-	{ &fragment, { FULL, MIN_OF("shader_busy", 50), MIN_OF("fragment_share", 70) } },
-	{ &fragment, { FULL, LACKS("fragment_share"), MIN_OF("shader_busy", 50),
+	{ &memory, { FULL, REACHES("mem_stall", 20) } },
+	{ &texture, { FULL, REACHES("tex_busy", 70), OUTWEIGHS("tex_busy", "alu_active") } },
+	{ &arithmetic, { FULL, REACHES("shader_busy", 50), REACHES("alu_active", 70) } },
+	{ &geometry, { FULL, REACHES("shader_busy", 50), REACHES("vertex_share", 50) } },
+	{ &geometry, { FULL, REACHES("vertex_stall", 40) } },
+	{ &fragment, { FULL, REACHES("shader_busy", 50), REACHES("fragment_share", 70) } },
+	{ &fragment, { FULL, LACKS("fragment_share"), REACHES("shader_busy", 50),
 		       { "vs_instr_rate", BELOW, 0.25, "fs_instr_rate" } } },
 
 	/* Without counters: panfrost's and v3d's engines */
-	{ &geometry, { FULL, MIN_OF("engine_vertex_tiler_busy", 85),
+	{ &geometry, { FULL, REACHES("engine_vertex_tiler_busy", 85),
 		       OUTWEIGHS("engine_vertex_tiler_busy", "engine_fragment_busy") } },
-	{ &fragment, { FULL, MIN_OF("engine_fragment_busy", 85) } },
-	{ &geometry, { FULL, MIN_OF("engine_bin_busy", 85),
+	{ &fragment, { FULL, REACHES("engine_fragment_busy", 85) } },
+	{ &geometry, { FULL, REACHES("engine_bin_busy", 85),
 		       OUTWEIGHS("engine_bin_busy", "engine_render_busy") } },
-	{ &fragment, { FULL, MIN_OF("engine_render_busy", 85),
+	{ &fragment, { FULL, REACHES("engine_render_busy", 85),
 		       OUTWEIGHS("engine_render_busy", "engine_bin_busy") } },
 
 	{ &unclear_balanced, { FULL, UNDER("frag_queue_util", 70) } },
 	{ &unclear_balanced, { FULL, UNDER("alu_active", 70) } },
 	{ &unclear_without_counters, { FULL } },
-	{ &unclear_engines, { MIN_OF(RULE_MOST_LOAD, SUMMARY_SATURATED_PERCENT) } },
-	{ &unclear_phases, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT), MIN_OF("saturated", 25) } },
-	{ &unclear_middling, { MIN_OF(RULE_MOST_LOAD, 70), UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
+	{ &unclear_engines, { REACHES(RULE_MOST_LOAD, SUMMARY_SATURATED_PERCENT) } },
+	{ &unclear_phases, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT),
+			     REACHES("saturated", 25) } },
+	{ &unclear_middling, { REACHES(RULE_MOST_LOAD, 70),
+			       UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
 	{ .verdict = &unclear_without_load },
 	{ 0 },
 };

@@ -82,7 +82,7 @@ def test_a_long_gap_costs_the_verdict_unless_the_system_slept(run, tmp_path, cau
 
 def test_every_condition_is_documented():
     manual = (SOURCE / "docs/verdicts.md").read_text()
-    conditions = re.findall(r'(MIN_OF|UNDER)\("(\w+)", (\d+)\)',
+    conditions = re.findall(r'(REACHES|UNDER)\("(\w+)", (\d+)\)',
                             (SOURCE / "cli/summary/rules.c").read_text())
     assert len(conditions) > 20
     for comparison, name, threshold in conditions:
