@@ -141,8 +141,8 @@ void progress_sum_up(const struct progress *progress, const char *path)
 		log_info("%s went unmeasured (last cause: %s), and is marked as a gap",
 			 duration_format(unmeasured_ns).text, gpuring_cause_name(progress->cause));
 	if (progress->losses)
-		log_info("events were lost in %" PRIu64 " places, which the recording marks",
-			 progress->losses);
+		log_info("events were lost in %" PRIu64 " place%s, which the recording marks",
+			 progress->losses, progress->losses == 1 ? "" : "s");
 	if (strcmp(path, "-") == 0)
 		path = "standard output";
 	else if (!stat(path, &file) && S_ISREG(file.st_mode))
