@@ -114,6 +114,25 @@ static void write_thread(struct sequence *sequence, const struct event *event,
 	}
 }
 
+/*
+ * A frame that waited for its GPU time can come after its successor. The viewer takes equal times
+ * in the order written, so its end would close the successor, unless it is a nanosecond early.
+ */
+static void write_frame(struct sequence *sequence, const struct event *event, uint64_t process,
+			struct slice slice)
+{
+	uint64_t track = track_child(sequence, process, "Frames",
+				     key_with_text((uint64_t)event->tid, event->track));
+
+	if (slice.dur_ns && slice.end_ns <= sequence->latest_frame_start_ns) {
+		slice.end_ns--;
+		slice.dur_ns--;
+	}
+	sequence->latest_frame_start_ns =
+		MAX(sequence->latest_frame_start_ns, slice.end_ns - slice.dur_ns);
+	track_write_slice(sequence, track, &slice);
+}
+
 void events_write(struct sequence *sequence, const struct event *event)
 {
 	uint64_t process = track_process(sequence, event->pid, event->process);
@@ -132,9 +151,8 @@ void events_write(struct sequence *sequence, const struct event *event)
 		write_thread(sequence, event, &slice);
 		return;
 	case EVENT_FRAME:
-		track = track_child(sequence, process, "Frames",
-				    key_with_text((uint64_t)event->tid, event->track));
-		break;
+		write_frame(sequence, event, process, slice);
+		return;
 	case EVENT_LOSS:
 		track = track_child(sequence, process, "Lost events", (uint64_t)event->tid);
 		break;

@@ -12,6 +12,7 @@ struct sequence {
 	bool failed; /* memory ran out */
 	uint64_t written_bytes;
 	uint64_t slice_count;
+	uint64_t latest_frame_start_ns;
 	struct buffer scratch;
 	uint64_t described[SEQUENCE_REMEMBERED_KEYS];
 };

@@ -50,11 +50,11 @@ def test_names_stay_right_past_what_the_writer_remembers(trace):
                        "where name = 'draw ' || ((ts - 4999) % 2000)") == [(4000,)]
 
 
-def test_frames_are_under_their_process(trace):
+def test_frames_are_under_their_process_in_whatever_order_they_came(trace):
     assert rows(trace, """
         select ts, dur, process.name from slice join process_track track on track.id = track_id
         join process using (upid) where track.name = 'Frames'""") == [
-        (1000, 1000, "game"), (2000, 1000, "game")]
+        (1000, 1000, "game"), (2000, 1000, "game"), (3000, 999, "game"), (4000, 500, "game")]
 
 
 def test_a_thread_has_slices_and_ipc_only_where_it_was_counted(trace):

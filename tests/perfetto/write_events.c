@@ -35,6 +35,9 @@ static const struct event *const events[] = {
 			 ARGUMENTS(frame) },
 	&(struct event){ EVENT_FRAME, 3000, 1000, GAME, .track = "frames", .name = "frame",
 			 ARGUMENTS(frame) },
+	/* A frame with no GPU time overtakes the one before, which waited for its own. */
+	&(struct event){ EVENT_FRAME, 4500, 500, GAME, .track = "frames", .name = "frame" },
+	&(struct event){ EVENT_FRAME, 4000, 1000, GAME, .track = "frames", .name = "frame" },
 	&(struct event){ EVENT_THREAD, 1300, 300, GAME, .track = "render", .name = "running",
 			 ARGUMENTS(counted) },
 	&(struct event){ EVENT_THREAD, 1800, 100, GAME, .track = "render", .name = "running" },
