@@ -58,7 +58,7 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
 
 int timerfd_create(clockid_t clock, int flags)
 {
-	int fd = eventfd(0, flags);
+	int fd = eventfd(0, flags | EFD_NONBLOCK);
 
 	if (fd < 0)
 		return fd;
