@@ -174,8 +174,11 @@ int session_pump(struct session *session)
 	int count = epoll_wait(session->poll_fd, ready, MAX_READY, 0);
 
 	for (int i = 0; i < count; i++)
-		if (ready[i].data.u32 != SINK_TAG)
+		if (ready[i].data.u32 < session->streams.count)
 			read_input(session, &session->inputs[ready[i].data.u32], false);
+	/* A perf buffer is readable for one poll only, and that was the caller's. */
+	for (size_t i = session->streams.count; i < session->input_count && !session->paused; i++)
+		read_input(session, &session->inputs[i], false);
 	if (!session->error)
 		session->error = session->output->ops->flush(session->output);
 	follow_backlog(session);
