@@ -1,5 +1,6 @@
 #include "exporter/streams.h"
 
+#include "base/duration.h"
 #include "base/log.h"
 #include "config/nearest.h"
 #include "exporter/selection.h"
@@ -244,6 +245,10 @@ static int await_stream(struct stream *stream, const struct session_options *opt
 		log_error("GPU %u %s%s: %s", stream->gpu->index, selection_feed_name(stream->feed),
 			  error ? "" : " start with a gap",
 			  message[0] ? message : explain_list_error(error));
+	if (!error && stream->feed == GPURING_FEED_COUNTERS &&
+	    stream->period_ns > options->period_ns)
+		log_info("GPU %u: its counters come every %s, the shortest period that it has",
+			 stream->gpu->index, duration_format(stream->period_ns).text);
 	return error == -ENOENT || error == -ENOSPC ? -EINVAL : error;
 }
 

@@ -92,6 +92,11 @@ def test_globs_select(board, sampler, globs, wanted, unwanted):
     assert names >= set(wanted) and not names & set(unwanted)
 
 
+def test_a_period_that_is_not_granted_is_said(board, sampler):
+    assert "counters come every 100us" in record(board, "--period", "1us")[1]
+    assert "come every" not in record(board, "--period", "1ms")[1]
+
+
 def test_device_fields_leave_the_counters_off(board, sampler):
     enables = board.truth().enables
     assert intervals(record(board, "--counters", "clock,temperature")[0], "device")
