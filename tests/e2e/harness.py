@@ -28,6 +28,10 @@ def program(name):
     return str(name)
 
 
+def is_sanitized():
+    return b"__asan_init" in Path(program("gpuring-exporter")).read_bytes()
+
+
 def model_library():
     return str(next(BUILD.glob("lib*/**/gpuring/libgpuring-sim.so")))
 

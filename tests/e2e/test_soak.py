@@ -13,7 +13,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import json_lines, wait_for
+from harness import is_sanitized, json_lines, wait_for
 from reading import MS, Reader, total
 from recordings import start_exporter, sums, whole_lines
 from traces import Trace
@@ -186,7 +186,8 @@ def test_nothing_grows_and_sums_stay_exact(make_board):
     assert soak.json.stop() == 0
     assert truth.counters.items() <= sums(json_lines(soak.json.path)).items()
 
-    has_quarantine = "libasan" in Path(f"/proc/{soak.residents['sampler'].pid}/maps").read_text()
+    keeps_freed_memory = is_sanitized()
     for name in early:
         assert all(now <= before for now, before in zip(late[name][1:], early[name][1:])), name
-        assert has_quarantine or late[name].private_kib <= early[name].private_kib + SLACK_KIB, name
+        growth_kib = late[name].private_kib - early[name].private_kib
+        assert keeps_freed_memory or growth_kib <= SLACK_KIB, name

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE_S, program, wait_for
+from harness import PATIENCE_S, is_sanitized, wait_for
 from traces import assert_sums
 from perfetto_tools import INTO_FILE, Tracing, source
 
@@ -43,7 +43,7 @@ def test_200_traces_leave_memory_and_descriptors_flat(tracing):
     after = cycle(200)
     assert after[0] == descriptors
     # A sanitizer holds on to freed memory, and checks for leaks itself at the exit.
-    if b"__asan_init" not in Path(program("gpuring-exporter")).read_bytes():
+    if not is_sanitized():
         assert after[1] == mappings and after[2] <= memory_kib + 128
     assert tracing.exporter.stop() == 0
 

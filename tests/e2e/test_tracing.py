@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from graphics import frames_library, software_env, x_server
-from harness import BUILD, json_lines, run_program
+from harness import BUILD, is_sanitized, json_lines, run_program
 from traces import Trace
 
 NO_EGL = 77
@@ -67,7 +67,7 @@ def trace_to(tmp_path):
 def display(need):
     """For programs of the system, which cannot load a library built with sanitizers."""
     need("Xvfb")
-    if b"__asan" in Path(frames_library()).read_bytes():
+    if is_sanitized():
         pytest.skip("the preload is built with sanitizers")
     with x_server() as name:
         yield name
