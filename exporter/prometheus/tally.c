@@ -16,7 +16,8 @@
 
 struct tally_value {
 	double value;
-	bool known; /* in the latest sample */
+	uint64_t known_ns; /* the time that a rate covers */
+	bool known;	   /* in the latest sample */
 };
 
 /* The GPU's values, or one cgroup's. */
@@ -32,7 +33,9 @@ struct tally_stream {
 	size_t row_count;
 	uint64_t ts_ns;
 	bool in_gap;
+	bool described; /* since the latest sample */
 	uint64_t measured_ns;
+	uint64_t partly_measured_ns;
 	uint64_t unmeasured_ns[CAUSE_COUNT];
 	uint64_t missed_ticks;
 	uint64_t lost_records;
@@ -83,21 +86,45 @@ static struct tally_row *find_row(struct tally_stream *kept, const char *cgroup)
 	return &rows[kept->row_count++];
 }
 
+/* Gaps cut a period into several samples. A rate is their mean, and not only the last one's. */
+static void add_value(struct tally_value *entry, const struct gpuring_field *field, double value,
+		      uint64_t measured_ns)
+{
+	if (field->kind == GPURING_KIND_TOTAL) {
+		entry->value += value;
+	} else if (entry->known_ns && strstr(field->formula, "DT")) {
+		entry->value += (value - entry->value) * (double)measured_ns /
+				(double)(entry->known_ns + measured_ns);
+	} else {
+		entry->value = value;
+	}
+	entry->known_ns += measured_ns;
+}
+
 static int add_values(struct tally_stream *kept, const struct gpuring_sample *sample)
 {
 	struct tally_row *row = find_row(kept, sample->owner ? sample->owner->cgroup : "");
+	uint64_t measured_ns = sample->dur_ns - sample->unmeasured_ns;
+	bool lacks_total = false;
 
 	if (!row)
 		return -ENOMEM;
 	row->ts_ns = sample->ts_ns;
 	for (size_t i = 0; i < kept->stream->field_count; i++) {
+		const struct gpuring_field *field = kept->stream->fields[i];
 		struct tally_value *entry = &row->values[i];
-		bool total = kept->stream->fields[i]->kind == GPURING_KIND_TOTAL;
 
+		if (kept->described || sample->owner)
+			entry->known_ns = 0;
 		entry->known = isfinite(sample->values[i]);
 		if (entry->known)
-			entry->value = sample->values[i] + (total ? entry->value : 0);
+			add_value(entry, field, sample->values[i], measured_ns);
+		else
+			lacks_total |= field->kind == GPURING_KIND_TOTAL;
 	}
+	kept->described = false;
+	if (lacks_total && !sample->owner)
+		kept->partly_measured_ns += measured_ns;
 	return 0;
 }
 
@@ -212,6 +239,8 @@ static void describe_health(const struct tally_stream *kept, bool live, struct l
 	page_add(page, "feed_up", "Whether the feed is being measured now", &labels, live);
 	page_add(page, "measured_seconds_total", "Time that the feed's values cover", &labels,
 		 (double)kept->measured_ns / (double)NS_PER_S);
+	page_add(page, "partly_measured_seconds_total", "Measured time that some total leaves out",
+		 &labels, (double)kept->partly_measured_ns / (double)NS_PER_S);
 	page_add(page, "missed_ticks_total", "Deadlines that the sampler was too late for", &labels,
 		 (double)kept->missed_ticks);
 	page_add(page, "lost_records_total", "Records overwritten unread, which loses no count",
@@ -238,7 +267,7 @@ static void describe_gpu(const struct gpuring_gpu *gpu, struct labels labels, st
 void tally_describe(struct tally *tally, const struct session *session, struct page *page)
 {
 	for (size_t i = 0; i < tally->stream_count; i++) {
-		const struct tally_stream *kept = &tally->streams[i];
+		struct tally_stream *kept = &tally->streams[i];
 		const struct gpuring_gpu *gpu = kept->stream->gpu;
 		bool live = is_on_time(kept, session) && !kept->in_gap;
 		struct labels labels;
@@ -249,6 +278,7 @@ void tally_describe(struct tally *tally, const struct session *session, struct p
 		describe_health(kept, live, labels, page);
 		if (live)
 			describe_values(kept, &labels, page);
+		kept->described = true;
 	}
 	tally->changed = false;
 }

@@ -87,6 +87,16 @@ def test_totals_equal_the_models(board, sampler):
         for name, total in counters.items()))
 
 
+def test_a_rate_covers_its_whole_period_though_an_adreno_wakes_in_it(make_board):
+    board = make_board("sm8550,workload=sleepy")
+    board.start_sampler()
+    publisher = Publisher(board, "--counters", "gpu_busy,vertex_rate", "--period", "1200ms")
+    first = publisher.wait(lambda series: 'gpu_busy_ratio{gpu="0"}' in series)
+    partly = 'partly_measured_seconds_total{gpu="0",feed="counters"}'
+    series = publisher.wait(lambda later: later[partly] > first[partly])
+    assert series['gpu_busy_ratio{gpu="0"}'] == pytest.approx(50 / 400, rel=0.1)
+
+
 def test_it_waits_for_the_sampler_and_outlives_it(board):
     def is_down(series):
         return not series["up"] and not any("clock" in name or "busy" in name for name in series)
