@@ -143,6 +143,7 @@ SETTER(chip_id, gpu->hardware.chip_id = value; gpu->hardware.gpu_id = 0)
 SETTER(firmware, gpu->adreno.no_firmware = !value)
 SETTER(capabilities, gpu->adreno.checks_capabilities = value)
 SETTER(lose_job, gpu->adreno.lose_next_job = value)
+SETTER(hang, gpu->adreno.hang_before_next_job = value)
 SETTER(group, setup->group = groups[value])
 SETTER(reserve, reserve_slots(setup, (uint32_t)value))
 
@@ -190,6 +191,7 @@ static const struct setting table[] = {
 	{ CHOICE(firmware, ON_OFF), ADRENO },
 	{ CHOICE(capabilities, ON_OFF), ADRENO },
 	{ CHOICE(lose_job, ON_OFF), ADRENO },
+	{ CHOICE(hang, ON_OFF), ADRENO },
 	{ CHOICE(group, "all|CP|PC|SP|TP|TSE|UCHE"), ADRENO },
 	{ NUMBER(reserve, 0, ADRENO_MAX_SLOTS), ADRENO },
 };

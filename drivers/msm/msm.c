@@ -117,6 +117,10 @@ static enum gpuring_cause explain(struct source *source, int error)
 			source, GPURING_CAUSE_DENIED,
 			"the counters need CAP_PERFMON (CAP_SYS_ADMIN before Linux 7.2); "
 			"run the sampler as root or as its service");
+	case EINVAL:
+		return source_fail(source, GPURING_CAUSE_ERROR,
+				   "the kernel does not know a request that the counters need; use "
+				   "Linux 6.1 or later");
 	case ETIMEDOUT:
 		return source_fail(source, GPURING_CAUSE_TIMEOUT,
 				   "the GPU gave no sample for a second; starting again");

@@ -52,7 +52,7 @@ struct msm_submit {
 	struct msm_buffer results;
 	uint32_t command_bytes;
 	struct msm_reading previous;
-	struct msm_upsets upsets; /* from just before `previous` was submitted */
+	struct msm_upsets upsets; /* from before `previous` was submitted, or after its reset */
 	bool has_previous;
 };
 

@@ -23,6 +23,5 @@ struct msm_stream_request {
 /* Keeps the totals across process switches, and the core powered, until the last close of `fd`. */
 int msm_set_sysprof(int fd);
 
-/* Returns the stream's descriptor. With -E2BIG, each count is lowered to the slots that are free.
- */
+/* Returns the stream's descriptor. With -E2BIG, each count is lowered to the free slots. */
 int msm_open_stream(int fd, struct msm_stream_request *request);

@@ -20,8 +20,7 @@
 #define MAX_SILENCE_NS NS_PER_S
 #define MAX_DRAIN_NS (20 * NS_PER_MS)
 
-/* Asks for every slot with a FIFO too small to be granted, so the kernel only corrects the counts.
- */
+/* Asks for every slot with too small a FIFO, so that the kernel only corrects the counts. */
 static void stream_limit_slots(struct msm *msm)
 {
 	struct msm_stream_request request = { .period_ns = NS_PER_S,

@@ -103,16 +103,19 @@ static int run_job(const struct msm *msm, struct msm_reading *reading)
 	return error;
 }
 
-/* A job lost to a reset completes too, but without its closing timestamp. */
+/*
+ * A job lost to a reset completes too, but without its closing timestamp. FAULTS leaves out other
+ * programs' hangs, but our job waits behind those, and only a reset cuts the power meanwhile.
+ */
 static enum gpuring_cause judge(const struct msm *msm, const struct msm_reading *reading,
-				const struct msm_upsets *upsets)
+				const struct msm_upsets *before, const struct msm_upsets *after)
 {
 	const struct msm_submit *submit = &msm->submit;
 
 	if (!reading->closing_ticks || !submit->previous.closing_ticks ||
-	    upsets->faults != submit->upsets.faults)
+	    after->faults != submit->upsets.faults || after->suspends != before->suspends)
 		return GPURING_CAUSE_GPU_RESET;
-	if (upsets->suspends != submit->upsets.suspends)
+	if (after->suspends != submit->upsets.suspends)
 		return GPURING_CAUSE_SUSPEND;
 	if (reading->opening_ticks <= submit->previous.opening_ticks ||
 	    !tally_follows(&msm->tally, submit->previous.values, reading->values))
@@ -154,12 +157,14 @@ static int submit_sample(struct msm *msm)
 		error = msm_read_upsets(msm, &after);
 	if (error)
 		return error;
+
+	enum gpuring_cause cause = judge(msm, &reading, &before, &after);
 	if (submit->has_previous)
-		publish(msm, &reading, submitted_ns, judge(msm, &reading, &after));
+		publish(msm, &reading, submitted_ns, cause);
 	else
 		msm->baseline_ns = boottime_ns();
 	submit->previous = reading;
-	submit->upsets = before;
+	submit->upsets = cause == GPURING_CAUSE_GPU_RESET ? after : before;
 	submit->has_previous = true;
 	return 0;
 }
@@ -192,8 +197,7 @@ static void submit_stop(struct msm *msm)
 	unmap_buffer(&msm->submit.results);
 }
 
-/* The longest period is below the shortest autosuspend delay, because a suspend loses the totals.
- */
+/* The longest period is below any autosuspend delay, because a suspend loses the totals. */
 const struct msm_path msm_submit_path = {
 	.min_period_ns = 10 * NS_PER_MS,
 	.max_period_ns = 50 * NS_PER_MS,

@@ -50,12 +50,18 @@ void adreno_forget(struct sim_gpu *gpu)
 	gpu->adreno.stream.seqno = 0;
 }
 
+void adreno_reset_for_another(struct sim_gpu *gpu)
+{
+	gpu->timeline.suspends++;
+	gpu->timeline.woke_ns = gpu->timeline.now_ns;
+	adreno_forget(gpu);
+}
+
 void adreno_reset(struct sim_gpu *gpu)
 {
 	gpu->adreno.faults++;
 	gpu->adreno.job.file = NO_FILE;
-	gpu->timeline.woke_ns = gpu->timeline.now_ns;
-	adreno_forget(gpu);
+	adreno_reset_for_another(gpu);
 }
 
 uint64_t adreno_processor_ticks(const struct sim_gpu *gpu)

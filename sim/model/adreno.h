@@ -82,6 +82,7 @@ struct adreno {
 	bool no_firmware;
 	bool checks_capabilities;
 	bool lose_next_job;
+	bool hang_before_next_job;
 	uint32_t sysprof_holds;
 	uint64_t faults;
 	uint64_t jobs;
@@ -104,8 +105,9 @@ void adreno_select(struct sim_gpu *gpu, uint32_t slot, uint32_t selector);
 void adreno_zero_counters(struct sim_gpu *gpu);
 /* What goes with the power: the totals, and every select but the stream's. */
 void adreno_forget(struct sim_gpu *gpu);
-/* A hang, and the recovery from it. */
+/* The recovery from a hang. FAULTS shows it, unless another program that still runs caused it. */
 void adreno_reset(struct sim_gpu *gpu);
+void adreno_reset_for_another(struct sim_gpu *gpu);
 /* The command processor's always-on counter, and the one of the stream and TIMESTAMP. */
 uint64_t adreno_processor_ticks(const struct sim_gpu *gpu);
 uint64_t adreno_stream_ticks(const struct sim_gpu *gpu);

@@ -154,7 +154,9 @@ void msm_run_job(struct sim_board *board, struct sim_gpu *gpu)
 	bool survived = !adreno->lose_next_job;
 
 	timeline_wake(&gpu->timeline);
-	adreno->lose_next_job = false;
+	if (adreno->hang_before_next_job)
+		adreno_reset_for_another(gpu);
+	adreno->lose_next_job = adreno->hang_before_next_job = false;
 	if (adreno->job.zeroes_counters)
 		adreno_zero_counters(gpu);
 	if (survived)

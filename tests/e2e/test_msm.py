@@ -168,7 +168,8 @@ def test_a_full_fifo_is_a_gap_and_not_idleness(make_board):
 
 @pytest.mark.parametrize("spec, fault, cause", [
     (STREAM, {"reset": True}, "gpu-reset"), (SUBMIT, {"reset": True}, "gpu-reset"),
-    (SUBMIT, {"lose_job": True}, "gpu-reset"), (STREAM, {"fail": "EIO"}, "error"),
+    (SUBMIT, {"lose_job": True}, "gpu-reset"), (SUBMIT, {"hang": True}, "gpu-reset"),
+    (STREAM, {"fail": "EIO"}, "error"),
     (STREAM, {"suspend": "60s"}, "suspend"), (SUBMIT, {"suspend": "60s"}, "suspend"),
 ])
 def test_a_fault_is_a_gap_and_counting_resumes(make_board, spec, fault, cause):
@@ -186,6 +187,7 @@ def test_a_fault_is_a_gap_and_counting_resumes(make_board, spec, fault, cause):
     ("taken=on", {"taken": False}, "taken", "holds the counter stream"),
     ("reserve=24", {"reserve": 0}, "taken", "reserved the counter slots"),
     ("fail_start=EPERM,times=1000", {"times": 0}, "denied", "CAP_PERFMON"),
+    ("fail_start=EINVAL,times=1000", {"times": 0}, "error", "Linux 6.1 or later"),
 ])
 def test_the_stream_waits_until_it_may_run(make_board, trouble, remedy, cause, words):
     board = start(make_board, STREAM, STILL, trouble)
