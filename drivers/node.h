@@ -1,5 +1,4 @@
-/* DRM nodes. Each driver gives the same ioctl numbers its own meanings, so check whose a node is.
- */
+/* DRM nodes. Each driver gives an ioctl number its own meaning, so check whose a node is. */
 #pragma once
 
 #include <stdbool.h>

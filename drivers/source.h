@@ -56,8 +56,7 @@ struct source_sink {
 	void (*publish)(struct source *source, uint64_t ts_ns);
 	/* It was not. Leave the totals as they were. */
 	void (*publish_gap)(struct source *source, uint64_t ts_ns, enum gpuring_cause cause);
-	/* One row, from the processes feed's `values`. Each live owner gets one before publish().
-	 */
+	/* A row of the processes feed's `values`. Each live owner gets one before publish(). */
 	void (*publish_row)(struct source *source, uint64_t ts_ns,
 			    const struct source_owner *owner);
 };
@@ -93,8 +92,7 @@ struct source_ops {
 	 * baseline; without, a source that has to interrupt its counting publishes that gap itself.
 	 */
 	enum gpuring_cause (*configure)(struct source *source, uint64_t period_ns, bool restart);
-	/* Publishes all that is new, up to now; or returns a cause, and the sampler marks the gap.
-	 */
+	/* Publishes all that is new, up to now; or returns the cause of a gap. */
 	enum gpuring_cause (*sample)(struct source *source);
 	/* Puts everything back. Follows configure(), whether or not that succeeded. */
 	void (*stop)(struct source *source);
@@ -119,13 +117,11 @@ struct source {
 	struct source_feed feeds[GPURING_FEED_COUNT];
 	uint64_t min_period_ns;
 	uint64_t max_period_ns;
-	/* Not 0 if the kernel times the samples itself: sample() is called this often to fetch
-	 * them. */
+	/* Not 0 if the kernel times the samples itself: sample() fetches them this often. */
 	uint64_t drain_ns;
 	/* Set by each restart if the baseline is a reading that the kernel took a moment ago. */
 	uint64_t baseline_ns;
-	/* With each cause or refusal: what happened and the remedy. The sampler logs and relays it.
-	 */
+	/* With each cause or refusal: what happened and the remedy, for the log and clients. */
 	char problem[SOURCE_TEXT_BYTES];
 	bool out_of_memory;
 };

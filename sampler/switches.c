@@ -37,7 +37,7 @@ static bool switch_path(const char *name, char path[PATH_BYTES])
 	if (strcmp(name, UNSTABLE_IOCTLS) == 0)
 		snprintf(path, PATH_BYTES, "/sys/module/panfrost/parameters/" UNSTABLE_IOCTLS);
 	else if (text_starts_with(name, PROFILING_PREFIX))
-		snprintf(path, PATH_BYTES, "/sys/dev/char/226:%lu/device/profiling",
+		snprintf(path, PATH_BYTES, "/sys/dev/char/%d:%lu/device/profiling", GPU_NODE_MAJOR,
 			 strtoul(minor, NULL, 10));
 	else
 		return false;
@@ -155,9 +155,8 @@ static int turn_on(const struct config *config, struct hold *hold, const char *o
 	if (!result)
 		result = file_write(path, 0, on);
 	if (!result && hold->which == SWITCH_UNSTABLE_IOCTLS && !told_of_taint) {
-		log_info("setting panfrost's unstable_ioctls while counting, which taints the "
-			 "kernel "
-			 "until reboot");
+		log_info("setting panfrost's unstable_ioctls while counting, "
+			 "which taints the kernel until reboot");
 		told_of_taint = true;
 	}
 	return result == -EPERM ? -EACCES : result;

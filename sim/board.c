@@ -1,5 +1,6 @@
 #include "sim/board.h"
 
+#include "base/folder.h"
 #include "base/log.h"
 #include "sim/assembly.h"
 #include "sim/boards.h"
@@ -7,7 +8,6 @@
 #include "sim/settings.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #define FOLDER_MODE 0755
-#define WALK_FDS 16
 
 int sim_board_create(const char *spec, const char *folder)
 {
@@ -33,22 +32,8 @@ int sim_board_create(const char *spec, const char *folder)
 	if (error && error != -EINVAL)
 		log_error("cannot make a simulated board in %s: %s", folder, strerror(-error));
 	if (error && made)
-		sim_board_remove(folder);
+		folder_remove(folder);
 	return error;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	(void)status;
-	(void)type;
-	(void)walk;
-	remove(path);
-	return 0;
-}
-
-void sim_board_remove(const char *folder)
-{
-	nftw(folder, remove_entry, WALK_FDS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static int change_gpu(struct sim_board *board, uint32_t index, const char *settings)

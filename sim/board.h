@@ -13,8 +13,6 @@
  */
 int sim_board_create(const char *spec, const char *folder);
 
-void sim_board_remove(const char *folder);
-
 /* Applies `key=value[,key=value...]` to one GPU of a board that may be in use. */
 int sim_board_set(const char *folder, size_t gpu, const char *settings);
 

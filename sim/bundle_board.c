@@ -13,7 +13,6 @@
 #include <string.h>
 
 #define BUNDLE_MAX_BYTES (4 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:@"
 #define REMEDY "; make one with 'gpuring doctor --bundle FILE'"
 #define MAX_SLICES 16
@@ -23,7 +22,8 @@
 static json_object *parse(const char *path, const char *text)
 {
 	enum json_tokener_error error;
-	size_t skip = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	size_t skip =
+		text_starts_with(text, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
 	json_object *bundle = json_tokener_parse_verbose(text + skip, &error);
 
 	if (!bundle)

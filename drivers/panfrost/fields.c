@@ -9,8 +9,7 @@
 
 #define FIRST_OWN_ID 1900
 #define FIRST_CORES_ID 4096
-/* For an unknown GPU's activity counters, which every Mali with its layout has in the same words.
- */
+/* For an unknown GPU's activity counters: every Mali with its layout has them in these words. */
 #define STAND_IN_PRODUCT_ID 0x7212
 
 static struct gpuring_field field_of(const struct mali_counter *counter)
@@ -120,8 +119,8 @@ static void name_unknown_model(struct source *source, uint64_t product_id)
 	for (enum gpuring_feed feed = GPURING_FEED_COUNTERS; feed <= GPURING_FEED_CORES; feed++)
 		snprintf(source->feeds[feed].note, SOURCE_TEXT_BYTES,
 			 "unknown Mali product id 0x%04" PRIx64
-			 ": only the counters that every Mali "
-			 "shares are read; please report it with 'gpuring doctor --bundle FILE'",
+			 ": only the counters that every Mali shares are read; please report it "
+			 "with 'gpuring doctor --bundle FILE'",
 			 product_id);
 }
 

@@ -1,5 +1,4 @@
-/* Numbers and tables in sysfs. Files are opened for each read, so a rebound driver is no trouble.
- */
+/* Numbers and tables in sysfs. Each read opens its file, so a rebound driver is no trouble. */
 #pragma once
 
 #include "drivers/probe.h"

@@ -118,8 +118,7 @@ EXPORT ssize_t pread(int fd, void *buffer, size_t bytes, off_t offset)
 
 	if (!offset)
 		return reveal_live(fd, buffer, bytes, length);
-	/* A live file is given whole by the first read, even if its line is longer than its text.
-	 */
+	/* A live file is given whole by the first read, however long its line is. */
 	if (length > 0 && offset < LIVE_LINE_BYTES && preload_board.state &&
 	    preload_peek_live(fd, line))
 		return 0;

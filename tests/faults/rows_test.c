@@ -1,5 +1,6 @@
 /* The processes feed and the history: baselines, laps, short-lived clients and rewinding. */
 #include "base/file.h"
+#include "base/folder.h"
 #include "sim/board.h"
 #include "tests/faults/watcher.h"
 
@@ -69,7 +70,7 @@ static void live_briefly(int pid, unsigned busy_ns)
 	world_run(2 * TICK_NS);
 	set_busy(pid, busy_ns);
 	world_run(2 * TICK_NS);
-	sim_board_remove(world_path("/proc/%d", pid));
+	folder_remove(world_path("/proc/%d", pid));
 }
 
 static void work_then_unbind(void)

@@ -1,6 +1,7 @@
 #include "tests/faults/world.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/socket.h"
 #include "base/text.h"
 #include "drivers/msm/privileged.h"
@@ -145,7 +146,7 @@ int world_remove(void **unused)
 
 	bool violated = world.board.state->violations;
 	sim_detach(&world.board);
-	sim_board_remove(world.folder);
+	folder_remove(world.folder);
 	return violated;
 }
 

@@ -1,6 +1,7 @@
 #include "tests/sim/rig.h"
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "sim/board.h"
 #include "sim/preload/preload.h"
 
@@ -61,7 +62,7 @@ int rig_remove(void **unused)
 	(void)unused;
 	if (board.state) {
 		sim_detach(&board);
-		sim_board_remove(parent);
+		folder_remove(parent);
 	}
 	return 0;
 }
