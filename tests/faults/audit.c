@@ -16,6 +16,7 @@
 struct moment {
 	uint64_t ts_ns;
 	uint64_t slept_ns;
+	uint64_t woke_ns;
 	uint64_t count;	    /* all that the audited counter has counted */
 	uint64_t delivered; /* the part of it that reached the sampler */
 	uint64_t job_ns;
@@ -56,6 +57,7 @@ static void note_moment(void)
 	moments[moment_count - 1] = (struct moment){
 		.ts_ns = boottime_ns(),
 		.slept_ns = world.board.state->slept_ns,
+		.woke_ns = world.gpu->timeline.woke_ns,
 		.count = sim_counter_total(world.gpu, counter),
 		.delivered = world.gpu->delivered[counter],
 		.job_ns = job_ns[STAGE_FRAGMENT] + (is_mali() ? 0 : job_ns[STAGE_GEOMETRY]),
@@ -150,6 +152,13 @@ static void check_value(const struct audit *audit, const struct gpuring_sample *
 	audit_coverage.exact_intervals += least == most && least > 0;
 }
 
+/* An Adreno's countables have no value for a time that includes a power-up. */
+static bool may_be_absent(const struct audit *audit, struct bracket start, struct bracket end)
+{
+	return !is_mali() && audit->feed == GPURING_FEED_COUNTERS &&
+	       end.latest->woke_ns >= start.earliest->ts_ns - start.earliest->slept_ns;
+}
+
 void sums_add(struct sums *sums, uint64_t ts_ns, uint64_t dur_ns, uint64_t unmeasured_ns,
 	      double value)
 {
@@ -158,7 +167,7 @@ void sums_add(struct sums *sums, uint64_t ts_ns, uint64_t dur_ns, uint64_t unmea
 	sums->end_ns = ts_ns;
 	sums->measured_ns += dur_ns - unmeasured_ns;
 	sums->unmeasured_ns += unmeasured_ns;
-	if (unmeasured_ns < dur_ns)
+	if (!isnan(value))
 		sums->total += (uint64_t)value;
 }
 
@@ -175,7 +184,7 @@ static void audit_interval(struct audit *audit, const struct gpuring_sample *sam
 			 sample->ts_ns);
 	if (is_gap)
 		assert_true(isnan(value));
-	else
+	else if (!isnan(value) || !may_be_absent(audit, start, end))
 		check_value(audit, sample, start, end, value);
 	sums_add(&audit->sums, sample->ts_ns, sample->dur_ns, sample->unmeasured_ns, value);
 	audit->last_was_measured = !sample->unmeasured_ns;
