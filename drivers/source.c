@@ -4,6 +4,7 @@
 #include "catalog/formula.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,17 +29,28 @@ int source_open(struct source *source)
 	return 0;
 }
 
-void source_close(struct source *source)
+void source_forget_fields(struct source *source)
 {
-	source->ops->close(source);
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++) {
 		struct source_feed *feed = &source->feeds[i];
 
-		for (size_t field = 0; field < feed->field_count; field++)
+		for (size_t field = 0; feed->fields && field < feed->field_count; field++)
 			free((char *)feed->fields[field].name);
 		free(feed->fields);
-		free(feed->values);
-		*feed = (struct source_feed){ 0 };
+		feed->fields = NULL;
+	}
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
+void source_close(struct source *source)
+{
+	source->ops->close(source);
+	source_forget_fields(source);
+	for (size_t i = 0; i < GPURING_FEED_COUNT; i++) {
+		free(source->feeds[i].values);
+		source->feeds[i] = (struct source_feed){ 0 };
 	}
 }
 

@@ -135,6 +135,9 @@ const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed fe
 int source_open(struct source *source);
 void source_close(struct source *source);
 
+/* Gives back the memory of each feed's `fields`, once the rings describe them. The counts stay. */
+void source_forget_fields(struct source *source);
+
 /*
  * For open(). The name is copied; the other texts must outlive the source, and NULL stands for "".
  * Returns the column of a total, level or state. A failure is remembered and fails source_open().

@@ -144,6 +144,8 @@ int feeds_open(struct feeds *feeds, uint64_t history_ns)
 			error = open_rings(feeds, feed, history_ns);
 	if (error)
 		feeds_close(feeds);
+	else
+		source_forget_fields(&feeds->source);
 	return error;
 }
 

@@ -49,7 +49,7 @@ static double read_top_hz(const struct clocks *clocks)
 
 	file_read(text, sizeof(text), "%s/available_frequencies", clocks->folder);
 	for (uint64_t hz; (hz = strtoull(rest, &rest, 10));)
-		top_hz = fmax(top_hz, (double)hz);
+		top_hz = sysfs_highest(top_hz, (double)hz);
 	return top_hz;
 }
 
@@ -150,7 +150,7 @@ void clocks_open(struct clocks *clocks, struct source *source, double top_hz)
 
 	memset(&clocks->columns, 0xff, sizeof(clocks->columns)); /* NO_COLUMN */
 	clocks->files = find_files(source->gpu, clocks->folder);
-	clocks->top_hz = clocks->files ? fmax(read_top_hz(clocks), top_hz) : top_hz;
+	clocks->top_hz = clocks->files ? sysfs_highest(read_top_hz(clocks), top_hz) : top_hz;
 	if (clocks->files)
 		add_clock(clocks, source);
 	else
@@ -174,7 +174,7 @@ static void add_cycles(struct clocks *clocks, double clock_hz, uint64_t interval
 		clocks->running_ns += gained.rows[i].ms * NS_PER_MS;
 	}
 	if (clocks->running_ns == before_ns && clock_hz > 0) {
-		clocks->cycles += (uint64_t)llround(clock_hz * (double)interval_ns / NS_PER_S);
+		clocks->cycles += (uint64_t)(clock_hz * (double)interval_ns / NS_PER_S);
 		clocks->running_ns += interval_ns;
 	}
 }

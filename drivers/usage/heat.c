@@ -172,7 +172,7 @@ void heat_sample(struct heat *heat, struct source *source, uint64_t interval_ns)
 	double share = heat->cooler[0] ? throttled_share(heat) : NAN;
 
 	for (size_t i = 0; i < heat->sensor_count; i++)
-		hottest = fmax(hottest, sysfs_number(heat->sensors[i], heat->sensor_file));
+		hottest = sysfs_highest(hottest, sysfs_number(heat->sensors[i], heat->sensor_file));
 	field_set_level(source, heat->temperature_column, hottest / MILLIDEGREES_PER_DEGREE);
 
 	if (!isnan(share))

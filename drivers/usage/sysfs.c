@@ -23,6 +23,11 @@ double sysfs_number(const char *folder, const char *file)
 	return error ? NAN : (double)number;
 }
 
+double sysfs_highest(double left, double right)
+{
+	return isnan(left) || right > left ? right : left;
+}
+
 bool sysfs_find_child(const struct gpu *gpu, const char *parent, char found[SYSFS_PATH_BYTES])
 {
 	int length = snprintf(found, SYSFS_PATH_BYTES, "%s/%s/", gpu->sysfs, parent);

@@ -19,6 +19,9 @@ struct residency {
 /* NaN if the file is missing, fails or holds no number. */
 double sysfs_number(const char *folder, const char *file);
 
+/* The higher of two such numbers, or the one that is known. fmax() would load libm. */
+double sysfs_highest(double left, double right);
+
 /* Finds the first folder in `parent` within the GPU's own. Else leaves `found` empty. */
 bool sysfs_find_child(const struct gpu *gpu, const char *parent, char found[SYSFS_PATH_BYTES]);
 
