@@ -101,6 +101,18 @@ static void print_processes(FILE *out, const struct roster *processes)
 	summary_print_rest(out, processes->count, SHOWN_PROCESSES);
 }
 
+/* The most measured time that a total lacks, among those that have a value at all. */
+static double longest_absence_ns(const struct series *series)
+{
+	double longest_ns = 0;
+
+	for (size_t i = 0; i < series->field_count; i++)
+		if (series->fields[i].kind == GPURING_KIND_TOTAL && series->fields[i].known_ns > 0)
+			longest_ns = MAX(longest_ns,
+					 (double)series->measured_ns - series->fields[i].known_ns);
+	return longest_ns;
+}
+
 void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *prefix)
 {
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
@@ -113,6 +125,12 @@ void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *pr
 				    selection_feed_name(feed),
 				    quantity_scaled((double)unmeasured_ns, "ns").text,
 				    series->causes);
+		if (longest_absence_ns(series) > 0)
+			style_print(
+				out, STYLE_WARNING,
+				"%s%s: some values were absent for %s, and cover only the rest\n",
+				prefix, selection_feed_name(feed),
+				quantity_scaled(longest_absence_ns(series), "ns").text);
 	}
 }
 

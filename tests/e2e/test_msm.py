@@ -112,6 +112,11 @@ def test_no_countable_has_a_value_for_a_time_that_includes_a_wake(make_board):
     assert absent(lapped) == {(True, True, True)}
 
 
+def test_a_summary_says_what_the_wakes_left_out(run):
+    result = run("gpuring", "stat", "--simulate", "sm8550,workload=sleepy", "--duration", "1s")
+    assert "counters: some values were absent for " in result.stdout
+
+
 def test_a_sleeping_gpu_is_idle_and_stays_asleep(make_board):
     board = start(make_board, "sm8550,workload=idle")
     wakes = board.wait(lambda truth: not truth.powered, "the GPU to sleep").wakes
