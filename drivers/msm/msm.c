@@ -123,7 +123,7 @@ static enum gpuring_cause explain(struct source *source, int error)
 				   "Linux 6.1 or later");
 	case ETIMEDOUT:
 		return source_fail(source, GPURING_CAUSE_TIMEOUT,
-				   "the GPU gave no sample for a second; starting again");
+				   "the GPU was awake but gave no sample; starting again");
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:

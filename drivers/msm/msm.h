@@ -29,6 +29,7 @@ struct msm_stream {
 	int power_fd;
 	size_t fifo_bytes;
 	uint64_t anchored_ns;
+	bool owes_record; /* the GPU has been awake and silent */
 	struct msm_upsets upsets;
 	struct records records;
 };

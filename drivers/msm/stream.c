@@ -18,6 +18,8 @@
 /* The selects queue behind the work that is waiting. */
 #define BASELINE_WAIT_NS (100 * NS_PER_MS)
 #define MAX_SILENCE_NS NS_PER_S
+/* Longer than any period, and shorter than any GPU stays awake. */
+#define OVERDUE_NS (40 * NS_PER_MS)
 #define MAX_DRAIN_NS (20 * NS_PER_MS)
 
 /* Asks for every slot with too small a FIFO, so that the kernel only corrects the counts. */
@@ -124,11 +126,18 @@ static int gather_news(struct msm *msm, bool after_break, struct records_news *n
 /* Silence is idleness only if the GPU is asleep: the stream also waits for selects and recovery. */
 static int handle_silence(struct msm *msm, uint64_t silent_until_ns)
 {
-	if (is_asleep(&msm->stream)) {
-		records_publish_sleep(&msm->stream.records, silent_until_ns);
-		return 0;
+	struct msm_stream *stream = &msm->stream;
+	uint64_t heard_ns = msm->tally.published_ns;
+
+	if (!is_asleep(stream)) {
+		stream->owes_record = silent_until_ns > heard_ns + OVERDUE_NS;
+		return silent_until_ns > heard_ns + MAX_SILENCE_NS ? -ETIMEDOUT : 0;
 	}
-	return silent_until_ns > msm->tally.published_ns + MAX_SILENCE_NS ? -ETIMEDOUT : 0;
+	/* Awake for a while and never a record: the stream is dead, as after a rebind. */
+	if (stream->owes_record)
+		return -ETIMEDOUT;
+	records_publish_sleep(&stream->records, silent_until_ns);
+	return 0;
 }
 
 static int stream_sample(struct msm *msm)
@@ -142,6 +151,7 @@ static int stream_sample(struct msm *msm)
 		return error;
 	if (records->held_bytes < records->record_bytes)
 		return handle_silence(msm, before_ns);
+	stream->owes_record = false;
 
 	size_t last_break = records_find_break(records);
 	struct records_news news = {
@@ -188,6 +198,7 @@ static int stream_start(struct msm *msm)
 		return error;
 	msm->source->drain_ns = MIN(MAX_DRAIN_NS, RECORDS_PER_BATCH * msm->period_ns);
 	stream->power_fd = file_open("%s/power/runtime_status", msm->source->gpu->sysfs);
+	stream->owes_record = false;
 	stream->fd = open_stream(msm);
 	if (stream->fd < 0)
 		return stream->fd;

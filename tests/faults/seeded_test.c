@@ -14,6 +14,8 @@
 
 #define QUICK_SEEDS 6
 #define LONG_SEEDS 200
+/* Rebinds an Adreno between two fetches, and then runs a short burst. */
+#define DEAD_STREAM_SEED 148
 #define STORMS 3
 #define EVENTS_PER_STORM 30
 #define CLIENT_COUNT 8
@@ -347,6 +349,7 @@ static void nothing_is_lost_or_invented(void **state)
 		print_message("%s, seed %" PRIu32 "\n", board, seed);
 		run_seed(board, seed);
 	}
+	run_seed(board, DEAD_STREAM_SEED);
 	print_message("%" PRIu64 " exact intervals, %" PRIu64 " lapped, causes %#" PRIx32 "\n",
 		      audit_coverage.exact_intervals, audit_coverage.lapped_intervals,
 		      audit_coverage.causes);
