@@ -96,7 +96,7 @@ static void admit(struct collector *collector, int fd)
 
 static void accept_applications(struct collector *collector)
 {
-	while (collector->listener_readable && collector->accepts_left && !closer_is_busy()) {
+	for (; collector->listener_readable && collector->accepts_left; collector->accepts_left--) {
 		int fd = accept4(collector->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd >= 0) {
@@ -107,7 +107,6 @@ static void accept_applications(struct collector *collector)
 				   &collector->listener_readable);
 			return;
 		}
-		collector->accepts_left--;
 	}
 }
 
@@ -147,8 +146,7 @@ static void take_readiness(struct collector *collector)
 
 static bool has_timed_work(const struct collector *collector)
 {
-	bool work = collector->debt || collector->listener_readable ||
-		    collector->accepts_left < ACCEPTS_PER_TICK;
+	bool work = collector->debt || collector->accepts_left < ACCEPTS_PER_TICK;
 
 	for (size_t i = 0; i < collector->count; i++) {
 		const struct application *application = collector->applications[i];
@@ -205,6 +203,8 @@ static void drain(struct event_source *source, event_handler *handle, void *cont
 	if (last) {
 		refill(collector);
 		collector->accepts_left = MAX_APPLICATIONS;
+	} else if (closer_is_busy()) {
+		collector->accepts_left = 0;
 	}
 	accept_applications(collector);
 	for (size_t i = collector->count; i-- > 0;)

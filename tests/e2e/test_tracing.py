@@ -63,12 +63,17 @@ def trace_to(tmp_path):
     return run
 
 
+def preload_for_system_programs():
+    """They lack the sanitizers' runtime, which must come first."""
+    if not is_sanitized():
+        return frames_library()
+    runtime = run_program("clang", f"-print-file-name=libclang_rt.asan-{os.uname().machine}.so")
+    return f"{runtime.stdout.strip()}:{frames_library()}"
+
+
 @pytest.fixture
 def display(need):
-    """For programs of the system, which cannot load a library built with sanitizers."""
     need("Xvfb")
-    if is_sanitized():
-        pytest.skip("the preload is built with sanitizers")
     with x_server() as name:
         yield name
 
@@ -124,6 +129,8 @@ def test_frames_without_the_extension_say_so_once(trace_to):
 
 
 def test_record_times_every_frame_of_an_unmodified_glmark2(board, need, display, tmp_path):
+    if is_sanitized():
+        pytest.skip("record cannot preload the sanitizers' runtime")
     path = tmp_path / "glmark2.jsonl"
     board.start_sampler()
     result = board.run("gpuring", "record", "-o", path, "--frames", "--", need("glmark2-es2"),
@@ -143,7 +150,8 @@ def test_the_preload_times_an_sdl_program(trace_to, display):
     if not ctypes.util.find_library("SDL2-2.0"):
         pytest.skip("SDL 2 is not installed")
     _, text = trace_to("t.jsonl", sys.executable, "-c", SDL_PROGRAM, DISPLAY=display,
-                       SDL_VIDEODRIVER="x11", SDL_VIDEO_X11_FORCE_EGL=1, LD_PRELOAD=frames_library())
+                       SDL_VIDEODRIVER="x11", SDL_VIDEO_X11_FORCE_EGL=1,
+                       LD_PRELOAD=preload_for_system_programs())
     assert sorted(line["values"]["frame"] for line in json_lines(text, "frame")) == [*range(1, 10)]
 
 

@@ -1,4 +1,4 @@
-add_library(trace_test_support STATIC capture.c fake_gpu.c)
+add_library(trace_test_support STATIC capture.c fake_gpu.c lingering.c)
 target_link_libraries(trace_test_support PUBLIC gpuring::trace gpuring_outputs PkgConfig::CMOCKA)
 
 add_unit_test(tracepoints trace_test_support)

@@ -6,10 +6,10 @@
 #include "ring/slots.h"
 #include "tests/trace/capture.h"
 #include "tests/trace/fake_gpu.h"
+#include "tests/trace/lingering.h"
 #include "tests/unit.h"
 #include "trace/wire.h"
 
-#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -254,35 +254,6 @@ static void wrong_rings_and_messages_are_refused(void **state)
 	assert_int_equal(capture_lost("malformed"), 3);
 }
 
-/* Its last close() waits for an hour, because nobody accepts what it has sent. */
-static int open_lingering_socket(int listener)
-{
-	static const char unread[4096];
-	struct sockaddr_in address;
-	socklen_t bytes = sizeof(address);
-	int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-	getsockname(listener, (struct sockaddr *)&address, &bytes);
-	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ sizeof(unread) }, sizeof(int));
-	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 3600 }, sizeof(struct linger));
-	assert_int_equal(connect(fd, (struct sockaddr *)&address, bytes), 0);
-	while (send(fd, unread, sizeof(unread), MSG_DONTWAIT) > 0)
-		continue;
-	return fd;
-}
-
-static int listen_on_loopback(void)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-	setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){ 1 }, sizeof(int));
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, SOMAXCONN))
-		skip(); /* there is no loopback interface */
-	return fd;
-}
-
 /* Connects, sends `before` and then `message` with lingering sockets, and keeps no copy of them. */
 static void leave_lingering_sockets(int listener, const char *before, char message, size_t count)
 {
@@ -290,7 +261,7 @@ static void leave_lingering_sockets(int listener, const char *before, char messa
 	struct socket_fds fds = { 0 };
 
 	while (fds.count < count)
-		fds.fds[fds.count++] = open_lingering_socket(listener);
+		fds.fds[fds.count++] = lingering_connect(listener);
 	if (before)
 		socket_send(socket, before, strlen(before), NULL);
 	assert_int_equal(socket_send(socket, &message, sizeof(message), &fds), 0);
@@ -308,7 +279,7 @@ static nlink_t count_own_threads(void)
 
 static void descriptors_whose_close_blocks_hold_up_nobody(void **state)
 {
-	int listener = listen_on_loopback();
+	int listener = lingering_listen();
 
 	(void)state;
 	alarm(STALL_S);
