@@ -71,8 +71,8 @@ def test_a_deflated_trace_holds_the_same(make_board):
     trace = export.finish()
     assert_sums(trace, truth.counters)
     assert b"GPU_ACTIVE" not in trace.path.read_bytes()
-    assert trace.problems() == {}
     assert trace.imported_sums()["GPU_ACTIVE"] == truth.counters["GPU_ACTIVE"]
+    assert trace.problems() == {}
 
 
 def test_two_gpus_keep_their_own_counters(make_board):
@@ -83,11 +83,11 @@ def test_two_gpus_keep_their_own_counters(make_board):
     by_device = [truths[sysfs] for sysfs in sorted(truths, key=lambda path: "1800000" in path)]
     for gpu, truth in enumerate(by_device):
         assert_sums(trace, truth.counters, gpu)
-    assert trace.problems() == {}
     assert trace.query("select gpu, name from gpu order by gpu") == [
         {"gpu": 0, "name": "Mali-G57 (simulated)"}, {"gpu": 1, "name": "Mali-T720 (simulated)"}]
     for gpu, truth in enumerate(by_device):
         assert trace.imported_sums(gpu)["GPU_ACTIVE"] == truth.counters["GPU_ACTIVE"]
+    assert trace.problems() == {}
 
 
 def test_one_track_for_each_counter_with_its_unit_and_group(make_board):
@@ -95,7 +95,6 @@ def test_one_track_for_each_counter_with_its_unit_and_group(make_board):
     export = Export(board)
     truth = board.play(frames=3)
     trace = export.finish()
-    assert trace.problems() == {}
     tracks = trace.query("""
         select track.name, unit, grouped.name as folder, length(track.description) > 0 as described
         from gpu_counter_track track join gpu_counter_group grouped on track.id = track_id
@@ -108,6 +107,7 @@ def test_one_track_for_each_counter_with_its_unit_and_group(make_board):
     assert shown["clock"] == ("Hz", "System")
     imported = trace.imported_sums()
     assert {name: imported[name] for name in truth.counters} == truth.counters
+    assert trace.problems() == {}
 
 
 def test_a_pulse_after_idle_time_is_drawn_in_its_own_periods(make_board):
@@ -137,13 +137,13 @@ def test_a_gap_is_a_slice_and_no_value_is_drawn_over_it(make_board):
     trace = export.finish()
     [(cause, start, duration)] = trace.gaps()
     assert cause == "suspend" and 3600e9 <= duration < 3630e9
-    assert trace.problems() == {}
     rows = trace.query(GPU_COUNTER_ROWS.format("GPU_ACTIVE"))
     during = [row for row in rows if start <= row["ts"] < start + duration]
     assert (during[0]["ts"], during[-1]["end"]) == (start, start + duration)
     assert not any(row["value"] for row in during) and any(row["value"] for row in rows)
     assert trace.query("select ts, dur from slice where name = 'unmeasured: suspend'") == [
         {"ts": start, "dur": duration}]
+    assert trace.problems() == {}
 
 
 def test_boot_time_an_hour_ahead_of_monotonic_time(make_board):
@@ -156,9 +156,9 @@ def test_boot_time_an_hour_ahead_of_monotonic_time(make_board):
     clocks = {clock.clock_id: clock.timestamp for clock in snapshot["clocks"]}
     boot_ns, monotonic_ns = clocks[6], clocks[3]
     assert boot_ns - monotonic_ns > 3599e9 and abs(trace.sample_times()[0] - boot_ns) < 30e9
-    assert trace.problems() == {}
     rows = trace.query(GPU_COUNTER_ROWS.format("GPU_ACTIVE"))
     assert [row["ts"] for row in rows] == [ts for ts, _ in trace.counters()["GPU_ACTIVE"]]
+    assert trace.problems() == {}
 
 
 def test_the_trace_says_simulated_and_gives_the_period_granted(board):
@@ -181,7 +181,6 @@ def test_clock_memory_and_processes_land_in_the_viewers_places(make_board):
     assert [event.frequency_khz for _, event in trace.payloads("gpu_frequency_event")] == [600000]
     memory = {event.pid: event.size // 1024 for _, event in trace.payloads("gpu_mem_total_event")}
     assert memory == {0: 1042, 700: 1000, 800: 42}
-    assert trace.problems() == {}
     assert trace.query("select value from counter join gpu_counter_track track "
                        "on track.id = track_id where name = 'gpufreq'") == [{"value": 600000}]
     tracks = trace.query("""
@@ -191,3 +190,4 @@ def test_clock_memory_and_processes_land_in_the_viewers_places(make_board):
     most = {row["name"]: row["most"] for row in tracks}
     assert {row["process"] for row in tracks} == {"x" + b'a"b?c?'.hex().upper()}
     assert most["GPU Memory"] == 1000 * 1024 and 0 < most["engine_busy"] <= 100
+    assert trace.problems() == {}

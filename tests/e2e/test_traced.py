@@ -33,9 +33,9 @@ def test_the_smallest_config_records_everything_exactly(tracing):
     assert_sums(trace, truth.counters)
     assert {"gpu_busy", "clock", "temperature"} <= names_in(trace)
     tracing.board.wait(lambda truth: not truth.counting, "the counters to go off")
-    assert trace.problems() == {}
     imported = trace.imported_sums()
     assert {name: imported[name] for name in truth.counters} == truth.counters
+    assert trace.problems() == {}
 
 
 def test_ids_are_pps_producers_and_unknown_ones_cost_one_line(tracing):
@@ -95,8 +95,8 @@ def test_two_gpus(make_tracing):
         assert_sums(trace, truth.counters, gpu)
     second_only, _ = tracing.record(source(ids=[100_000]), frames=1)
     assert [(gpu, spec.name) for gpu, spec in second_only.specs.values()] == [(1, "GPU_ACTIVE")]
-    assert trace.problems() == {}
     assert trace.imported_sums(1)["GPU_ACTIVE"] == truths[1].counters["GPU_ACTIVE"]
+    assert trace.problems() == {}
 
 
 def test_flushes_and_clears_lose_nothing_from_a_long_trace(tracing):
@@ -107,8 +107,8 @@ def test_flushes_and_clears_lose_nothing_from_a_long_trace(tracing):
     trace = recording.finish()
     assert_sums(trace, truth.counters)
     assert sum(packet.sequence_flags == 1 for packet in trace.packets) > 3
-    assert trace.problems() == {}
     assert trace.imported_sums()["GPU_ACTIVE"] == truth.counters["GPU_ACTIVE"]
+    assert trace.problems() == {}
 
 
 @pytest.mark.parametrize("clears", ["", "incremental_state_config { clear_period_ms: 100 }"])
@@ -164,9 +164,9 @@ def test_an_applications_frames_and_passes_reach_a_trace_that_asks(make_tracing)
     times = trace.sample_times()
     assert len(frames) >= 5 and times[0] < min(frames) and max(frames) < times[-1]
     assert len(trace.payloads("gpu_render_stage_event")) >= 5
-    assert trace.problems() == {}
     assert trace.query("select distinct process.name from gpu_slice join process using (upid)") == [
         {"name": "trace-gles"}]
+    assert trace.problems() == {}
 
 
 @pytest.mark.parametrize("path", sorted(SOURCE.glob("config/*.pbtxt")), ids=lambda path: path.stem)

@@ -184,7 +184,6 @@ def test_an_exporter_restarted_mid_trace_marks_its_absence(tracing, ending):
     total = tracing.board.play(frames=2).counters["GPU_ACTIVE"]
     trace = recording.finish()
 
-    assert trace.problems() == {}
     [later] = trace.query(f"select sum(value) as sum from counter where ts > {restarted_ns}")
     assert later["sum"] == total - before
     *gaps, joined = trace.query("select name, ts, dur from slice where name glob 'unmeasured*' "
@@ -195,6 +194,7 @@ def test_an_exporter_restarted_mid_trace_marks_its_absence(tracing, ending):
         assert gap["name"] == "unmeasured: exporter-stopped"
         assert stopped_ns < gap["ts"] < restarted_ns and gap["ts"] + gap["dur"] == joined["ts"]
         assert trace.imported_sums() == {"GPU_ACTIVE": total}
+    assert trace.problems() == {}
 
 
 def test_a_trace_that_never_starts_still_gets_its_stop_answered(tracing):

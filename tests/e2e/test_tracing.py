@@ -187,7 +187,6 @@ def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sample
         pytest.skip("the kernel refuses perf_event_open")
     assert result.returncode == 0, result.stderr
     trace = Trace(path)
-    assert trace.problems() == {}
 
     def slices_on(track):
         return trace.query("select ts, ts + dur as end from slice join track on track_id = track.id "
@@ -206,3 +205,4 @@ def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sample
         assert any(each["ts"] <= frame["end"] <= each["end"] for each in on_cpu)
         assert all(each["ts"] > frame["ts"] for each in passes if each["submission_id"] == number)
     assert sum(each["end"] < frames[each["submission_id"] - 1]["end"] for each in passes[2:]) > 29
+    assert trace.problems() == {}

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import zlib
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,8 @@ import pytest
 SCHEMA = Path(__file__).parents[2] / "exporter/perfetto/trace.proto"
 # These are not errors to trace_processor, but each means that something of ours was skipped.
 MILD_STATS = ("track_event_parser_errors", "traced_chunks_discarded", "gpu_counters_missing_spec")
+PROBLEMS = ("select name as stat, value from stats where value > 0 and "
+            f"(severity in ('error', 'data_loss') or name in {MILD_STATS})")
 
 
 class Message(dict):
@@ -27,6 +29,7 @@ class Message(dict):
         return next(iter(self[name]), None)
 
 
+@lru_cache(maxsize=4096)  # ids and zeros are most of a trace
 def parse_scalar(text):
     if text[0] == '"':
         content = codecs.escape_decode(text[1:-1])[0]
@@ -71,6 +74,7 @@ def decode_packets(data):
 class Trace:
     def __init__(self, path):
         self.path = Path(path)
+        self._problems = None
 
     @cached_property
     def packets(self):
@@ -97,16 +101,20 @@ class Trace:
         events = self.payloads("gpu_counter_event")
         return [ts for ts, event in events if not event.counter_descriptor]
 
-    def counters(self, gpu=0):
-        """{name: [(timestamp, value)]} as written: a value covers the time since the one before."""
-        series = defaultdict(list)
+    @cached_property
+    def series(self):
+        """{gpu: what counters() gives}."""
+        series = defaultdict(lambda: defaultdict(list))
+        names = {number: (gpu, spec.name) for number, (gpu, spec) in self.specs.items()}
         for ts, event in self.payloads("gpu_counter_event"):
             for counter in event["counters"]:
-                owner, spec = self.specs[counter.counter_id]
-                value = counter.double_value if counter.int_value is None else counter.int_value
-                if owner == gpu:
-                    series[spec.name].append((ts, value))
-        return dict(series)
+                gpu, name = names[counter["counter_id"][0]]
+                series[gpu][name].append((ts, (counter["int_value"] or counter["double_value"])[0]))
+        return series
+
+    def counters(self, gpu=0):
+        """{name: [(timestamp, value)]} as written: a value covers the time since the one before."""
+        return dict(self.series[gpu])
 
     def sums(self, gpu=0):
         """{name: the sum of its values}."""
@@ -133,12 +141,14 @@ class Trace:
         """The rows of a query as dicts, NULL as None. Skips the test without trace_processor."""
         if not shutil.which("trace_processor_shell"):
             pytest.skip("trace_processor_shell is not on PATH")
-        result = subprocess.run(
-            ["trace_processor_shell", "-Q", sql, self.path], capture_output=True, text=True
-        )
+        # Loading is what takes the time, so each load answers problems() too.
+        result = subprocess.run(["trace_processor_shell", "-Q", f"{sql}; {PROBLEMS}", self.path],
+                                capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
-        rows = csv.DictReader(io.StringIO(result.stdout.strip()))
-        return [{name: parse_cell(cell) for name, cell in row.items()} for row in rows]
+        answer, header, stats = result.stdout.rpartition('"stat","value"')
+        assert header, result.stdout
+        self._problems = {row["stat"]: row["value"] for row in parse_rows(header + stats)}
+        return parse_rows(answer)
 
     def imported_sums(self, gpu=0):
         """The same as sums(), from trace_processor's tables."""
@@ -150,11 +160,9 @@ class Trace:
 
     def problems(self):
         """{stat: value} for whatever trace_processor counts as an error or as lost data."""
-        rows = self.query(
-            "select name, value from stats where value > 0 and "
-            f"(severity in ('error', 'data_loss') or name in {MILD_STATS})"
-        )
-        return {row["name"]: row["value"] for row in rows}
+        if self._problems is None:
+            self.query("select 1")
+        return self._problems
 
 
 def assert_sums(trace, expected, gpu=0):
@@ -170,6 +178,11 @@ def arguments_of(event):
         annotation.name: next(annotation[kind][0] for kind in kinds if annotation[kind])
         for annotation in event["debug_annotations"]
     }
+
+
+def parse_rows(text):
+    return [{name: parse_cell(cell) for name, cell in row.items()}
+            for row in csv.DictReader(io.StringIO(text.strip()))]
 
 
 def parse_cell(cell):
