@@ -186,6 +186,19 @@ static void take_sample(struct monitor *monitor, struct gauge *gauge,
 		remember(monitor, HISTORY_LOAD, gauge_get(gauge, "gpu_busy"), sample);
 }
 
+/* An Adreno's wakes cut a period into pieces, and the last piece would not stand for the whole. */
+static void take_whole_period(struct monitor *monitor, struct gauge *gauge)
+{
+	uint64_t shown_ns = gpuring_reader_get_position_ns(gauge->stream.reader);
+
+	if (boottime_ns() < shown_ns + monitor->period_ns - monitor->period_ns / 4)
+		return;
+
+	const struct gpuring_sample *sample = gpuring_reader_latest(gauge->stream.reader);
+	if (sample && sample->ts_ns > shown_ns)
+		take_sample(monitor, gauge, sample);
+}
+
 void monitor_update(struct monitor *monitor)
 {
 	bool reading = false;
@@ -198,6 +211,10 @@ void monitor_update(struct monitor *monitor)
 			continue;
 		reading = true;
 		gauge->away = gpuring_reader_read(gauge->stream.reader) != 0;
+		if (feed == GPURING_FEED_COUNTERS) {
+			take_whole_period(monitor, gauge);
+			continue;
+		}
 		while ((sample = gpuring_reader_next(gauge->stream.reader)))
 			take_sample(monitor, gauge, sample);
 	}

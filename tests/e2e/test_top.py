@@ -65,6 +65,15 @@ def test_on_linux_6_1_the_load_comes_from_the_counters(board, sampler, top):
         assert screen.isascii() and not COLOUR.search(terminal.screen("-e"))
 
 
+@pytest.mark.parametrize("board", ["sm8550,workload=sleepy"], indirect=True)
+def test_gpu_busy_covers_the_whole_period_though_an_adreno_wakes_in_it(board, sampler, need):
+    need("tmux")
+    with Terminal(["top", "--period", "1200ms"], board.env) as terminal:
+        terminal.wait(LOAD.search)
+        terminal.press("h")
+        terminal.wait(lambda screen: re.search(r"gpu_busy \D+12\.\d", screen))  # 50 ms in 400
+
+
 def test_it_follows_the_window_and_honours_no_color(board, sampler, top):
     with top(NO_COLOR=1) as terminal:
         terminal.wait(process_names)
