@@ -54,6 +54,12 @@ static void remove_countable(struct source *source, uint32_t column)
 	countables_in_use--;
 }
 
+static int open_node(const struct gpu *gpu)
+{
+	(void)gpu;
+	return -ENOENT;
+}
+
 /* These two stand in for the drivers': one GPU, with an empty name, and the source above. */
 const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed)
 {
@@ -100,7 +106,8 @@ static size_t send_message(int socket, const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct inventory inventory = { .history_ns = 10 * NS_PER_S };
+	static const struct source_host host = { .open_node = open_node };
+	static struct inventory inventory = { .host = &host, .history_ns = 10 * NS_PER_S };
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends))
