@@ -82,6 +82,5 @@ void threads_check(struct threads_support *support)
 	if (errors[COUNTER_CYCLES])
 		text_copy(support->remedy, sizeof(support->remedy),
 			  "run times are still measured; for counters, a board needs a pmu node in "
-			  "its "
-			  "device tree, and a virtual machine a virtual PMU");
+			  "its device tree, and a virtual machine a virtual PMU");
 }

@@ -15,7 +15,8 @@ def family(*pids):
     """The processes and all their descendants."""
     found = []
     for pid in pids:
-        children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+        children = " ".join(path.read_text()
+                            for path in Path(f"/proc/{pid}/task").glob("*/children"))
         found += [pid, *family(*map(int, children.split()))]
     return found
 

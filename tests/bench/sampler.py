@@ -43,7 +43,8 @@ def compare_reader_counts(bench):
 def time_latest(bench):
     with Board("rk3568,workload=bench") as board:
         board.start_sampler()
-        call, system_call, fresh = map(float, board.run("readers", "latest", *FEW_FIELDS).stdout.split())
+        call, system_call, fresh = map(float, board.run("readers", "latest",
+                                                        *FEW_FIELDS).stdout.split())
     bench.report("getppid()", system_call, "ns")
     bench.report("latest values of 3 fields, in a loop / getppid()", call / system_call, "times",
                  at_most=1)
@@ -66,7 +67,8 @@ def count_calls(bench, samples=2000):
     steady = calls[dumps[100]:dumps[100 + samples]]
     assert any("allocation" in line for line in calls), "start-up's allocations should show"
     bench.report("system calls in the sampler", len(steady) / samples, "a sample", at_most=2.2)
-    bench.report("allocations in the sampler", sum("allocation" in line for line in steady) / samples,
+    bench.report("allocations in the sampler", sum("allocation" in line
+                                                   for line in steady) / samples,
                  "a sample", at_most=0)
 
 

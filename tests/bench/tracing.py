@@ -57,10 +57,12 @@ def time_enabled(bench, env):
                 and subprocess.run([*NAMESPACES, "true"]).returncode == 0)
     for pace, events in EVENTS.items():
         def ours(**more):
-            return float(output_of(program("tracepoint_gpuring"), pace, events, env={**env, **more}))
+            return float(output_of(program("tracepoint_gpuring"), pace, events, env={**env,
+                                                                                     **more}))
 
         def theirs():
-            return float(output_of(*NAMESPACES, "sh", "-c", LTTNG_SESSION, "sh", peer, pace, events))
+            return float(output_of(*NAMESPACES, "sh", "-c", LTTNG_SESSION, "sh", peer, pace,
+                                   events))
 
         cost = medians(bench, gpu=ours, cpu=lambda: ours(BENCH_CPU_CLOCK="1"),
                        **({"lttng": theirs} if has_peer else {}))
@@ -92,12 +94,14 @@ def time_frames(bench, env):
         plain = software_env(env, DISPLAY=display)
         timed = {**plain, "LD_PRELOAD": frames_library()}
         added_us = float(output_of(program("frame_cost"), env=timed)) / 1000
-        scene = medians(bench, plain=lambda: glmark2_cpu_us(plain), timed=lambda: glmark2_cpu_us(timed))
+        scene = medians(bench, plain=lambda: glmark2_cpu_us(plain),
+                        timed=lambda: glmark2_cpu_us(timed))
     bench.report("--frames: CPU time added to a frame, the driver's query included", added_us, "us")
     bench.report("glmark2's shading scene at 800x600 on llvmpipe", scene["plain"], "us/frame")
     bench.report("--frames: that time in such a frame", 100 * added_us / scene["plain"], "%",
                  at_most=1)
-    bench.report("the scene with / without --frames, noise included", scene["timed"] / scene["plain"],
+    bench.report("the scene with / without --frames, noise included",
+                 scene["timed"] / scene["plain"],
                  "times")
 
 

@@ -75,7 +75,8 @@ def changed(**members):
     bundle = json.loads(FIXTURE.read_text())
     gpu = bundle["gpus"][0]
     for key, value in members.items():
-        next(place for place in (bundle, gpu, gpu["counters"]["constants"]) if key in place)[key] = value
+        next(place for place in (bundle, gpu,
+                                 gpu["counters"]["constants"]) if key in place)[key] = value
     return json.dumps(bundle)
 
 

@@ -71,7 +71,8 @@ def test_a_signal_ends_with_a_last_sample(board, sampler, number):
 def test_without_io_uring_the_file_is_the_same(board, sampler):
     exporter = start_exporter(board, *FAST, under=[program("without_io_uring")])
     truth = board.play(frames=5)
-    assert "[io_uring]" not in " ".join(map(os.readlink, Path(f"/proc/{exporter.pid}/fd").iterdir()))
+    assert "[io_uring]" not in " ".join(map(os.readlink,
+                                            Path(f"/proc/{exporter.pid}/fd").iterdir()))
     assert exporter.stop() == 0
     assert_exact(sums(whole_lines(exporter.path)), truth.counters)
 

@@ -121,7 +121,8 @@ def test_a_lasting_fault_is_waited_out(make_board, trouble, remedy, cause, words
         board.set(**trouble)
     reader = Reader(board, MS, "GPU_ACTIVE")
     board.set(**trouble)
-    reader.wait_until(lambda intervals: len([each for each in intervals if each.cause == cause]) > 2,
+    reader.wait_until(lambda intervals: len([each
+                                             for each in intervals if each.cause == cause]) > 2,
                       "several gaps")
     board.set(**remedy)
     reader.wait_measured()

@@ -138,7 +138,8 @@ def test_no_value_outlives_the_exporter(board, sampler, number):
     publisher = Publisher(board)
     publisher.wait_for_values()
     assert publisher.process.stop(number) == (0 if number == signal.SIGTERM else -number)
-    assert set(publisher.wait(lambda series: not series["up"])) == {"up", "updated_timestamp_seconds"}
+    assert set(publisher.wait(lambda series: not series["up"])) == {"up",
+                                                                    "updated_timestamp_seconds"}
     assert list(publisher.folder.iterdir()) == [publisher.path]
 
 

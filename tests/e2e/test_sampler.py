@@ -66,7 +66,8 @@ def test_clients_at_different_periods_each_get_theirs_and_the_same_totals(board,
         intervals = reader.finish()
         for name in reader.fields:
             assert total(intervals, name) == truth.counters[name] > 0
-        assert statistics.median(each.dur_ns for each in intervals) == pytest.approx(period_ns, rel=0.3)
+        assert statistics.median(each.dur_ns for each in intervals) == pytest.approx(period_ns,
+                                                                                     rel=0.3)
     assert board.truth().enables == 1
 
 
@@ -86,7 +87,8 @@ def test_missed_ticks_are_counted_and_lose_nothing(make_board):
     stalled = max(samples, key=lambda sample: sample["dur_ns"])
     assert stalled["dur_ns"] > 150 * MS
     assert stalled["missed_ticks"] == pytest.approx(stalled["dur_ns"] / (2 * MS) - 1, abs=1)
-    assert sum(each["values"]["GPU_ACTIVE"] for each in samples) == board.truth().counters["GPU_ACTIVE"]
+    assert sum(each["values"]["GPU_ACTIVE"]
+               for each in samples) == board.truth().counters["GPU_ACTIVE"]
 
 
 def test_with_no_client_nothing_wakes_and_the_gpu_sleeps(make_board):
@@ -135,7 +137,8 @@ def test_the_hud_shows_stale_data_as_none_and_finds_the_next_sampler(make_board)
     hud = board.start(BUILD / "examples/hud")
 
     def shows(pattern):
-        return hud.wait_for(lambda: re.search(pattern + r"\n\Z", hud.output_path.read_text()), pattern)
+        return hud.wait_for(lambda: re.search(pattern + r"\n\Z", hud.output_path.read_text()),
+                            pattern)
 
     half_busy = r"Mali-G52 \(simulated\) +(4[5-9]|5[0-4])\.\d% busy"
     shows(half_busy)

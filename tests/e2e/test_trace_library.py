@@ -48,4 +48,5 @@ def test_c_and_cxx_files_share_the_tracepoints_of_one_header(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.c", "b.cc"])
 def test_too_many_arguments_do_not_compile(tmp_path, name):
-    assert "at most 16 arguments" in compile_declarations(tmp_path / name, 13, "-fsyntax-only").stderr
+    assert "at most 16 arguments" in compile_declarations(tmp_path / name, 13,
+                                                          "-fsyntax-only").stderr

@@ -181,7 +181,8 @@ def test_thread_slices_are_on_boottime_after_a_suspend(board, sampler, tmp_path)
 
 def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sampler, tmp_path):
     path = tmp_path / "gles.pftrace"
-    result = board.run("gpuring", "record", "-o", path, "--threads", "--", example("trace-gles"), 30,
+    result = board.run("gpuring", "record", "-o", path, "--threads", "--", example("trace-gles"),
+                       30,
                        env=software_env(board.env))
     if "perf_event_open" in result.stderr:
         pytest.skip("the kernel refuses perf_event_open")
@@ -198,7 +199,8 @@ def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sample
                          "on track_id = t.id where t.name = 'gpu_busy'")
 
     assert len(frames) == 29
-    assert collections.Counter(each["submission_id"] for each in passes) == dict.fromkeys(range(30), 2)
+    assert collections.Counter(each["submission_id"]
+                               for each in passes) == dict.fromkeys(range(30), 2)
     assert busy["ts"] < frames[0]["ts"] and frames[-1]["end"] < busy["end"]
     for number, frame in enumerate(frames, 1):
         # The thread is on a CPU when it ends a frame, and a pass runs only after its frame began.
