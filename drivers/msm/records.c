@@ -65,7 +65,12 @@ size_t records_find_break(const struct records *records)
 
 	while (end && continues(records, end - 1))
 		end--;
-	return end;
+	return end || records->placed ? end : MIN(count_held(records), 1);
+}
+
+uint64_t records_newest_ticks(const struct records *records)
+{
+	return get_held(records, count_held(records) - 1)->ticks;
 }
 
 static uint64_t time_of(const struct records *records, const struct record *record, uint64_t now_ns)
@@ -73,10 +78,11 @@ static uint64_t time_of(const struct records *records, const struct record *reco
 	return MIN(records->offset_ns + msm_ticks_to_ns(record->ticks), now_ns);
 }
 
-/* Without an anchor, the record is put at `guess_ns`; those after it keep their spacing. */
+/* Without an anchor, `guess_ns` serves only to say how far a gap has come. */
 static void set_offset(struct records *records, const struct record *record,
 		       const struct records_news *news, bool anchored, uint64_t guess_ns)
 {
+	records->placed = anchored;
 	records->offset_ns = anchored ? news->offset_ns : guess_ns - msm_ticks_to_ns(record->ticks);
 }
 
@@ -190,7 +196,7 @@ static enum gpuring_cause cause_of_break(const struct records *records,
 {
 	if (news->faulted)
 		return GPURING_CAUSE_GPU_RESET;
-	if (records->slept || news->suspended || !records->has_previous)
+	if (records->slept || news->suspended || !records->placed)
 		return records->doubt;
 	return GPURING_CAUSE_OVERFLOW;
 }
@@ -204,15 +210,19 @@ static void publish_break(struct records *records, size_t position, bool anchore
 	enum gpuring_cause cause = cause_of_break(records, news);
 	uint32_t clock = tally->clock_position;
 
-	set_offset(records, record, news, anchored, tally->published_ns + 2 * records->period_ns);
+	set_offset(records, record, news, anchored, tally->published_ns);
 	records->slept = false;
-	records->waking = !cause;
+	records->waking = !cause && anchored;
 	records->cleared = !before || record->values[clock] < before->values[clock];
 	records->doubt = cause ? cause : GPURING_CAUSE_SUSPEND;
 	if (cause)
 		tally_publish(tally, time_of(records, record, news->now_ns), cause);
 }
 
+/*
+ * The GPU's clock starts again at a wake or a reset, so an anchor places only the records after the
+ * last break. The time of any others is unknown, and they become part of a gap.
+ */
 void records_publish(struct records *records, size_t last_break, const struct records_news *news)
 {
 	size_t count = count_held(records);
@@ -220,13 +230,18 @@ void records_publish(struct records *records, size_t last_break, const struct re
 	if (!last_break && news->anchored)
 		records->offset_ns = news->offset_ns;
 	for (size_t i = 0; i < count; i++) {
-		if (i >= last_break || continues(records, i))
+		bool is_last_break = i + 1 == last_break;
+
+		if (is_last_break || (i < last_break && !continues(records, i)))
+			publish_break(records, i, news->anchored && is_last_break, news);
+		else if (records->placed)
 			publish_step(records, i, news->now_ns);
-		else
-			publish_break(records, i, news->anchored && i + 1 == last_break, news);
 	}
 	if (count)
 		drop_held(records, count);
+	if (count && !records->placed)
+		tally_publish(records->tally, time_of(records, &records->previous, news->now_ns),
+			      records->doubt);
 	if (news->overflowed) {
 		records->doubt = GPURING_CAUSE_OVERFLOW;
 		records->overflowed_ns = news->now_ns;

@@ -23,6 +23,7 @@ struct records {
 
 	struct record previous;
 	bool has_previous;
+	bool placed;		  /* its time is known. If not, `offset_ns` gives the earliest */
 	bool slept;		  /* the GPU was seen asleep after `previous` */
 	bool waking;		  /* `previous` is the first after a sleep, and is unpublished */
 	bool cleared;		  /* and that sleep cleared the hardware's totals */
@@ -49,7 +50,10 @@ size_t records_size(const struct tally *tally);
 /* Takes the first record held as the baseline, with no interval before it. Returns its time. */
 uint64_t records_take_baseline(struct records *records, const struct records_news *news);
 
-/* One past the position of the last held record that does not continue the one before; or 0. */
+/* The GPU's time in the last record held. There must be one. */
+uint64_t records_newest_ticks(const struct records *records);
+
+/* One past the position of the last held record that does not continue a placed one; or 0. */
 size_t records_find_break(const struct records *records);
 
 /* Publishes every whole record held. `last_break` is from records_find_break(). */

@@ -93,7 +93,9 @@ static void anchor(const struct msm *msm, struct records_news *news)
 		int error = msm_get_param(msm->node_fd, MSM_PARAM_TIMESTAMP, &ticks);
 		uint64_t span_ns = boottime_ns() - before_ns;
 
-		if (error || span_ns >= tightest_ns)
+		/* A clock that is behind a record has started again since. */
+		if (error || span_ns >= tightest_ns ||
+		    ticks < records_newest_ticks(&msm->stream.records))
 			continue;
 		tightest_ns = span_ns;
 		news->offset_ns = before_ns + span_ns / 2 - msm_ticks_to_ns(ticks);
@@ -118,7 +120,8 @@ static int gather_news(struct msm *msm, bool after_break, struct records_news *n
 	stream->anchored_ns = news->now_ns;
 	if (after_break)
 		stream->upsets = upsets;
-	else if (news->suspended || news->faulted)
+	/* A reset may have come after the last record, even if there is a break before it. */
+	if (news->faulted || (news->suspended && !after_break))
 		news->anchored = false;
 	return 0;
 }

@@ -22,7 +22,6 @@
 #define TIMEOUT_MS 5000
 #define MORE_THAN_A_RING 1500
 #define LONGEST_LAP_NS (20 * NS_PER_S)
-#define FETCH_NS (35 * NS_PER_MS)
 #define PROBE_CACHE_NS (21 * NS_PER_MS)
 /* A timeout, the longest back-off, a slow client's period, and the same again for its wake-up. */
 #define RECOVERY_NS (5 * NS_PER_S)
@@ -210,10 +209,6 @@ static void inject_fault(void)
 		set(PICK(common));
 	else
 		set(world.gpu->hardware.driver == SIM_MSM ? PICK(adreno) : PICK(mali));
-	/* A stream's records between two breaks of one fetch keep their counts, but not their
-	 * times. */
-	if (world.gpu->hardware.driver == SIM_MSM)
-		world_run(FETCH_NS);
 }
 
 static void change_load(void)

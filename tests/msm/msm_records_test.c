@@ -75,7 +75,11 @@ static void each_kind_of_break_starts_a_new_baseline(void **state)
 		set_up(state);
 		play(0, 4, 0, (struct records_news){ .anchored = true });
 		rig_feed(&rig, &breaks[i], sizeof(breaks[i]),
-			 &(struct records_news){ .now_ns = RIG_START_NS + 6 * MS });
+			 &(struct records_news){ .now_ns = RIG_START_NS + 7 * MS,
+						 .anchored = true,
+						 .offset_ns =
+							 RIG_START_NS + 6 * MS -
+							 breaks[i].ticks / TICKS_PER_PERIOD * MS });
 		assert_int_equal(rig.values[RIG_OTHER], 3 * 7);
 		assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_OVERFLOW], 2 * MS);
 	}
@@ -161,6 +165,41 @@ static void silence_from_a_busy_gpu_is_a_reset(void **state)
 	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_GPU_RESET], 20 * MS);
 }
 
+static void records_between_two_breaks_of_a_fetch_are_a_gap(void **state)
+{
+	const struct rig_record records[] = { after_power_up(0, 9), after_power_up(1, 9),
+					      after_power_up(2, 9), after_power_up(0, 0),
+					      after_power_up(1, 0) };
+
+	(void)state;
+	sleep_until(50);
+	rig_feed(&rig, records, sizeof(records),
+		 &(struct records_news){ .now_ns = RIG_START_NS + 69 * MS,
+					 .faulted = true,
+					 .anchored = true,
+					 .offset_ns = RIG_START_NS + 66 * MS });
+	assert_int_equal(rig.values[TALLY_BUSY_NS], 0);
+	assert_int_equal(rig.values[RIG_OTHER], 7);
+	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_GPU_RESET], 17 * MS);
+	assert_int_equal(rig.ts_ns, RIG_START_NS + 68 * MS);
+}
+
+static void records_are_a_gap_until_an_anchor_places_them(void **state)
+{
+	const struct rig_record later[] = { after_power_up(5, 9), after_power_up(6, 9) };
+
+	(void)state;
+	play(0, 10, 0, (struct records_news){ .anchored = true });
+	sleep_until(50);
+	play(60, 5, 9, (struct records_news){ .suspended = true });
+	rig_feed(&rig, later, sizeof(later),
+		 &(struct records_news){ .now_ns = RIG_START_NS + 68 * MS,
+					 .anchored = true,
+					 .offset_ns = RIG_START_NS + 60 * MS });
+	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_SUSPEND], 16 * MS);
+	assert_int_equal(rig.values[TALLY_BUSY_NS], MS);
+}
+
 static void silence_after_a_full_fifo_is_not_idleness(void **state)
 {
 	(void)state;
@@ -198,6 +237,8 @@ int main(void)
 		cmocka_unit_test_setup(a_long_job_that_wakes_the_gpu_is_not_idleness, set_up),
 		cmocka_unit_test_setup(totals_that_outlive_a_sleep_are_not_counted_again, set_up),
 		cmocka_unit_test_setup(silence_from_a_busy_gpu_is_a_reset, set_up),
+		cmocka_unit_test_setup(records_between_two_breaks_of_a_fetch_are_a_gap, set_up),
+		cmocka_unit_test_setup(records_are_a_gap_until_an_anchor_places_them, set_up),
 		cmocka_unit_test_setup(silence_after_a_full_fifo_is_not_idleness, set_up),
 		cmocka_unit_test_setup(a_full_fifo_may_come_in_two_fetches, set_up),
 	};
