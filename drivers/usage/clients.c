@@ -74,23 +74,29 @@ static void merge(struct drm_client *client, const struct drm_client *other)
 	client->opened_after_ns = opened_after_ns;
 }
 
-int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+static int collect(const struct gpu *gpu, struct drm_client *clients, size_t capacity,
+		   bool *any_closed)
 {
-	const struct holders *holders;
+	struct holders *holders;
 	size_t count = 0;
-	int error = capacity ? holders_update(gpu->simulated, &holders) : -EINVAL;
+	int error = capacity ? holders_update(gpu, &holders) : -EINVAL;
 
 	if (error)
 		return error;
 
 	bool complete = !holders->incomplete && (gpu->simulated || proc_lists_every_process());
 	for (size_t i = 0; i < holders->count; i++) {
-		const struct holder *holder = &holders->items[i];
+		struct holder *holder = &holders->items[i];
 		struct drm_client client;
 		size_t position = 0;
 
-		if ((holder->minor != gpu->render_minor && holder->minor != gpu->card_minor) ||
-		    !read_client(holder, &client))
+		if (!holder_is_of(holder, gpu))
+			continue;
+
+		bool has_id = read_client(holder, &client);
+		bool is_open = holder_confirm(holder, client.info.client_id);
+		*any_closed |= !is_open;
+		if (!has_id || !is_open)
 			continue;
 		while (position < count &&
 		       clients[position].info.client_id != client.info.client_id)
@@ -105,4 +111,13 @@ int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t c
 	if (!complete)
 		memset(&clients[count++], 0, sizeof(*clients));
 	return (int)count;
+}
+
+int drm_clients_scan(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+{
+	bool any_closed = false;
+	int count = collect(gpu, clients, capacity, &any_closed);
+
+	/* Its client may live on elsewhere, and must not be missing from this scan. */
+	return any_closed ? collect(gpu, clients, capacity, &any_closed) : count;
 }

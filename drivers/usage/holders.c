@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "drivers/probe.h"
+#include "drivers/usage/fdinfo.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -90,12 +90,18 @@ static int32_t node_minor(int32_t pid, int32_t fd)
 static bool add_holder(int32_t pid, int32_t fd)
 {
 	struct holders *holders = &state.holders;
-	struct holder holder = { pid, fd, node_minor(pid, fd), state.up_to_date_ns };
+	struct holder holder = { .pid = pid,
+				 .fd = fd,
+				 .minor = node_minor(pid, fd),
+				 .opened_after_ns = state.up_to_date_ns,
+				 .client_id = FDINFO_ABSENT };
 
 	if (holder.minor < 0)
 		return true;
 	for (size_t i = 0; i < holders->count; i++) {
 		if (holders->items[i].pid == pid && holders->items[i].fd == fd) {
+			if (holders->items[i].minor == holder.minor)
+				holder.client_id = holders->items[i].client_id;
 			holders->items[i] = holder;
 			return true;
 		}
@@ -231,8 +237,23 @@ static bool take_events(void)
 	return opened;
 }
 
+bool holder_is_of(const struct holder *holder, const struct gpu *gpu)
+{
+	return holder->minor == gpu->render_minor || holder->minor == gpu->card_minor;
+}
+
+/* The kernel never reuses a client id, so the same id means the same file. */
+bool holder_confirm(struct holder *holder, uint64_t client_id)
+{
+	if ((client_id == FDINFO_ABSENT || client_id != holder->client_id) &&
+	    node_minor(holder->pid, holder->fd) != holder->minor)
+		holder->closed = true;
+	holder->client_id = client_id;
+	return !holder->closed;
+}
+
 /* True if any was closed: its client may live on in a child, or have been passed on. */
-static bool drop_closed_holders(void)
+static bool drop_closed_holders(const struct gpu *gpu)
 {
 	struct holders *holders = &state.holders;
 	size_t count = holders->count;
@@ -241,7 +262,8 @@ static bool drop_closed_holders(void)
 	for (size_t i = 0; i < count; i++) {
 		struct holder holder = holders->items[i];
 
-		if (node_minor(holder.pid, holder.fd) == holder.minor)
+		if (!holder.closed &&
+		    (holder_is_of(&holder, gpu) || holder_confirm(&holder, FDINFO_ABSENT)))
 			holders->items[holders->count++] = holder;
 	}
 	return holders->count < count;
@@ -264,13 +286,13 @@ static int search_and_rest(uint64_t now_ns)
 	return 0;
 }
 
-int holders_update(bool simulated, const struct holders **holders)
+int holders_update(const struct gpu *gpu, struct holders **holders)
 {
 	uint64_t now_ns = boottime_ns();
 
-	state.simulated = simulated;
+	state.simulated = gpu->simulated;
 	*holders = &state.holders;
-	if (drop_closed_holders())
+	if (drop_closed_holders(gpu))
 		state.searches_owed = SEARCHES_PER_EVENT;
 	if (take_events())
 		state.searches_owed = SEARCHES_PER_EVENT;

@@ -80,6 +80,18 @@ def test_a_closed_client_goes_at_once(scanner, start_holder):
     assert client_id not in scanner.scan()
 
 
+def test_a_descriptor_that_is_reused_for_another_node_follows_that_node(scanner, start_holder):
+    game = start_holder()
+    first, on_other_gpu, last = itertools.islice(client_ids, 3)
+    fd = game.hold(scanner.node, first)
+    for node, client_id, expected in ((scanner.nodes / "renderD129", on_other_gpu, set()),
+                                      (scanner.node, last, {last})):
+        scanner.settle()
+        game.ask(f"os.close({fd})")
+        assert game.hold(node, client_id) == fd
+        assert scanner.scan().keys() & {first, on_other_gpu, last} == expected
+
+
 def test_clients_past_the_limit_are_marked_as_unseen(scanner, start_holder):
     first_id = next(client_ids) * 1000
     start_holder().ask(f"[hold({str(scanner.node)!r}, {first_id} + i) for i in range(300)]")
