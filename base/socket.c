@@ -110,6 +110,26 @@ ssize_t socket_receive(int socket, void *data, size_t bytes, struct socket_fds *
 	return length;
 }
 
+ssize_t socket_peek(int socket, void *data, size_t bytes, int *fd)
+{
+	union fd_control control;
+	struct iovec vector = { .iov_base = data, .iov_len = bytes };
+	struct msghdr message = { .msg_iov = &vector, .msg_iovlen = 1 };
+
+	if (fd) {
+		*fd = -1;
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_LEN(sizeof(*fd));
+	}
+
+	ssize_t length = recvmsg(socket, &message, MSG_PEEK | MSG_CMSG_CLOEXEC);
+	if (length < 0)
+		return -errno;
+	if (fd && message.msg_controllen && control.align.cmsg_type == SCM_RIGHTS)
+		memcpy(fd, control.bytes + CMSG_LEN(0), sizeof(*fd));
+	return message.msg_flags & (MSG_TRUNC | MSG_CTRUNC) ? -EMSGSIZE : length;
+}
+
 void socket_fds_close(struct socket_fds *fds)
 {
 	while (fds->count)

@@ -30,6 +30,13 @@ int socket_send(int socket, const void *data, size_t bytes, const struct socket_
  */
 ssize_t socket_receive(int socket, void *data, size_t bytes, struct socket_fds *fds);
 
+/*
+ * Leaves the message queued, and gives a copy of its descriptor or -1. Receiving it would drop
+ * surplus descriptors on this thread, which can block. Those make it -EMSGSIZE, as a long text
+ * does. With `fd` NULL, any descriptor is surplus.
+ */
+ssize_t socket_peek(int socket, void *data, size_t bytes, int *fd);
+
 void socket_fds_close(struct socket_fds *fds);
 
 /* Adds `fd` to an epoll set, for input. */

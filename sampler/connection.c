@@ -1,7 +1,7 @@
 #include "sampler/connection.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/closer.h"
 #include "base/socket.h"
 #include "base/text.h"
 
@@ -92,8 +92,11 @@ static bool is_flooding(struct connection *connection)
 bool connection_serve(struct connection *connection, struct inventory *inventory)
 {
 	struct request request;
-	ssize_t length = socket_receive(connection->socket, &request, sizeof(request), NULL);
+	ssize_t length = socket_peek(connection->socket, &request, sizeof(request), NULL);
 
+	/* A message with a descriptor stays queued, for connection_close() to get rid of. */
+	if (length > 0)
+		length = socket_receive(connection->socket, &request, sizeof(request), NULL);
 	if (length <= 0 && length != -EMSGSIZE)
 		return length == -EAGAIN;
 	if (length != (ssize_t)sizeof(request) || request.version != PROTOCOL_VERSION)
@@ -120,6 +123,7 @@ void connection_close(struct connection *connection)
 {
 	if (connection->subscriber)
 		demand_leave(&connection->pump->demand, connection->subscriber);
-	file_close(&connection->socket);
+	if (connection->socket >= 0)
+		closer_close_now(connection->socket);
 	*connection = (struct connection){ .socket = -1 };
 }

@@ -58,6 +58,7 @@ static const struct sock_filter rules[] = {
 	ALLOW_IF(mprotect, 2, PROT_EXEC, 0),
 	ALLOW(futex), ALLOW(clock_gettime), ALLOW(clock_nanosleep), ALLOW(nanosleep),
 	ALLOW(sched_yield), ALLOW(ppoll), ALLOW(timerfd_create), ALLOW(timerfd_settime),
+	ALLOW(timer_create), ALLOW(timer_settime), ALLOW(timer_delete),
 	ALLOW(read), ALLOW(pread64), ALLOW(write), ALLOW(writev), ALLOW(lseek), ALLOW(close),
 	ALLOW(fcntl), ALLOW(fstat), ALLOW(statx), ALLOW(faccessat), ALLOW(readlinkat),
 	ALLOW(getdents64), ALLOW(memfd_create), ALLOW(ftruncate),
@@ -78,7 +79,7 @@ static const struct sock_filter rules[] = {
 	ALLOW(futex_time64), ALLOW(clock_gettime64), ALLOW(clock_nanosleep_time64),
 	ALLOW(ppoll_time64), ALLOW(timerfd_settime64), ALLOW(_llseek), ALLOW(fcntl64),
 	ALLOW(stat64), ALLOW(lstat64), ALLOW(fstat64), ALLOW(fstatat64), ALLOW(ftruncate64),
-	ALLOW(sigreturn), ALLOW(geteuid32), ALLOW(getuid32),
+	ALLOW(timer_settime64), ALLOW(sigreturn), ALLOW(geteuid32), ALLOW(getuid32),
 #else
 	ALLOW_IF(mmap, 2, PROT_EXEC, 0),
 	ALLOW(newfstatat), ALLOW(geteuid), ALLOW(getuid),

@@ -1,5 +1,6 @@
 #include "sampler/server.h"
 
+#include "base/closer.h"
 #include "base/log.h"
 #include "base/service.h"
 #include "base/socket.h"
@@ -26,7 +27,7 @@ struct server {
 static void turn_away(int socket, const char *message)
 {
 	refuse(socket, -EUSERS, message);
-	close(socket);
+	closer_close_now(socket);
 }
 
 static void accept_client(struct server *server)

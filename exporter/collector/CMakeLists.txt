@@ -1,2 +1,2 @@
-target_sources(gpuring_outputs PRIVATE application.c closer.c collector.c thread_ring.c)
-target_link_libraries(gpuring_outputs PUBLIC gpuring_record Threads::Threads)
+target_sources(gpuring_outputs PRIVATE application.c collector.c thread_ring.c)
+target_link_libraries(gpuring_outputs PUBLIC gpuring_record)

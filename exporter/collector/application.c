@@ -1,15 +1,14 @@
 #include "exporter/collector/application.h"
 
+#include "base/closer.h"
 #include "base/file.h"
 #include "base/socket.h"
 #include "base/text.h"
-#include "exporter/collector/closer.h"
 #include "exporter/collector/loss.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MESSAGE_COST_SLOTS 16
 #define RING_COST_SLOTS 64
@@ -44,34 +43,6 @@ static void add_ring(struct application *application, struct reading *reading, i
 		application->ring_count++;
 }
 
-/*
- * Leaves the message queued, and gives a copy of its descriptor or -1. Receiving it would drop
- * surplus descriptors on this thread, which can block. Those make it -EMSGSIZE, as a long text
- * does.
- */
-static ssize_t peek_message(int socket, char *message, int *fd)
-{
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(*fd))];
-	} control;
-	struct iovec text = { .iov_len = sizeof(*message) };
-	struct msghdr peeked = { .msg_iov = &text,
-				 .msg_iovlen = 1,
-				 .msg_control = &control,
-				 .msg_controllen = CMSG_LEN(sizeof(*fd)) };
-
-	text.iov_base = message;
-
-	ssize_t length = recvmsg(socket, &peeked, MSG_PEEK | MSG_CMSG_CLOEXEC);
-	*fd = -1;
-	if (length < 0)
-		return -errno;
-	if (peeked.msg_controllen && control.header.cmsg_type == SCM_RIGHTS)
-		memcpy(fd, CMSG_DATA(&control.header), sizeof(*fd));
-	return peeked.msg_flags & (MSG_TRUNC | MSG_CTRUNC) ? -EMSGSIZE : length;
-}
-
 static bool is_shared_memory(int fd)
 {
 	return fcntl(fd, F_GET_SEALS) >= 0;
@@ -82,7 +53,7 @@ static bool take_message(struct application *application, struct reading *readin
 {
 	char message = 0;
 	int fd;
-	ssize_t length = peek_message(application->fd, &message, &fd);
+	ssize_t length = socket_peek(application->fd, &message, sizeof(message), &fd);
 
 	if (length == -EAGAIN)
 		return false;

@@ -1,11 +1,11 @@
 #include "exporter/collector/collector.h"
 
 #include "base/array.h"
+#include "base/closer.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/socket.h"
 #include "exporter/collector/application.h"
-#include "exporter/collector/closer.h"
 #include "exporter/collector/loss.h"
 
 #include <errno.h>

@@ -2,15 +2,18 @@
 
 import os
 import resource
+import signal
 import socket
+import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from harness import program, run_program, wait_for
 from reading import MS, Reader, causes
-from test_sampler import connect, refusal
+from test_sampler import LIST, connect, refusal, request
 
 NOBODY = 65534
 
@@ -46,6 +49,50 @@ def test_with_no_descriptor_at_all_it_waits_without_spinning(board, need):
         assert cpu_seconds(sampler) - before < 0.02
     set_limit(1024)
     assert board.run("gpuring", "list").returncode == 0
+
+
+@pytest.fixture
+def open_lingering():
+    """Opens sockets whose last close() waits for an hour, as nobody accepts what they sent."""
+    def opened():
+        lingering = socket.socket()
+        lingering.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+        lingering.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("2i", 1, 3600))
+        lingering.connect(listener.getsockname())
+        with suppress(BlockingIOError):
+            while True:
+                lingering.send(bytes(4096), socket.MSG_DONTWAIT)
+        return lingering
+
+    with socket.socket() as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        try:
+            listener.bind(("127.0.0.1", 0))
+        except OSError:
+            pytest.skip("there is no loopback interface")
+        listener.listen()
+        yield opened
+
+
+@pytest.mark.parametrize("before, message, answer", [
+    ([], request(LIST), "protocol"),
+    ([], b"", "protocol"),
+    ([b"?"], request(LIST), "protocol"),
+    ([request(LIST)] * 2, b"", None),
+], ids=["with a request", "alone", "behind a refusal", "behind the last request"])
+def test_a_descriptor_whose_close_blocks_holds_up_nobody(board, sampler, open_lingering, before,
+                                                         message, answer):
+    # Stopped, so that the sampler has the last reference.
+    sampler.send_signal(signal.SIGSTOP)
+    with connect(board) as client:
+        for each in before:
+            client.send(each)
+        with open_lingering() as first, open_lingering() as second:
+            socket.send_fds(client, [message], [first.fileno(), second.fileno()])
+        sampler.send_signal(signal.SIGCONT)
+        assert not answer or answer in refusal(client)
+    for _ in range(2):
+        assert board.run("gpuring", "list").returncode == 0
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-#include "exporter/collector/closer.h"
+#include "base/closer.h"
 
 #include "base/clock.h"
 

@@ -1,5 +1,5 @@
 /*
- * Closes what an application had a hand in. The last close() of a lingering socket or a terminal
+ * Closes what another program had a hand in. The last close() of a lingering socket or a terminal
  * waits, as does every close() of a FUSE file, and so does that of a socket that has one queued.
  */
 #pragma once
