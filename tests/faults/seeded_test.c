@@ -22,6 +22,11 @@
 #define TIMEOUT_MS 5000
 #define MORE_THAN_A_RING 1500
 #define LONGEST_LAP_NS (20 * NS_PER_S)
+#define WAKE_ROUNDS 200
+#define FETCH_NS (20 * NS_PER_MS)
+#define UNTIL_ASLEEP_NS (200 * NS_PER_MS)
+/* No divisor of a fetch, so that one can fall between a reset and the next record. */
+#define OFFBEAT_PERIOD_NS (7 * NS_PER_MS)
 #define PROBE_CACHE_NS (21 * NS_PER_MS)
 /* A timeout, the longest back-off, a slow client's period, and the same again for its wake-up. */
 #define RECOVERY_NS (5 * NS_PER_S)
@@ -352,6 +357,32 @@ static void nothing_is_lost_or_invented(void **state)
 	assert_true(__builtin_popcount(audit_coverage.causes) >= 6);
 }
 
+/* The GPU's clock starts twice, at every spacing, before the stream is next fetched. */
+static void a_reset_just_after_a_wake_misplaces_nothing(void **state)
+{
+	struct client *client = clients;
+
+	(void)state;
+	world_create("sm8550", 0);
+	audit_watch_model();
+	memset(clients, 0, sizeof(clients));
+	world.on_turn = take_turns;
+	world_start_sampler();
+	*client = (struct client){ .period_ns = OFFBEAT_PERIOD_NS,
+				   .wake_ns = GPURING_WAKE_DEFAULT,
+				   .audit.feed = GPURING_FEED_COUNTERS };
+	client->present = open_reader(client);
+	assert_true(client->present);
+	for (int round = 0; round < WAKE_ROUNDS; round++) {
+		set("frames=3");
+		world_run(WORLD_STEP_NS + world_random(FETCH_NS));
+		set("reset=on");
+		world_run(UNTIL_ASLEEP_NS + world_random(FETCH_NS));
+	}
+	leave(client);
+	assert_true(client->audit.sums.total > 0);
+}
+
 #define ON_BOARD(spec)                                                                             \
 	{                                                                                          \
 		spec, nothing_is_lost_or_invented, NULL, world_remove, spec                        \
@@ -359,8 +390,15 @@ static void nothing_is_lost_or_invented(void **state)
 
 int main(int argc, char **argv)
 {
-	const struct CMUnitTest tests[] = { ON_BOARD("rk3568"), ON_BOARD("h6"), ON_BOARD("sdm845"),
-					    ON_BOARD("sm8350"), ON_BOARD("sm8550") };
+	const struct CMUnitTest tests[] = {
+		ON_BOARD("rk3568"),
+		ON_BOARD("h6"),
+		ON_BOARD("sdm845"),
+		ON_BOARD("sm8350"),
+		ON_BOARD("sm8550"),
+		cmocka_unit_test_teardown(a_reset_just_after_a_wake_misplaces_nothing,
+					  world_remove),
+	};
 
 	if (argc > 1)
 		only_seed = strtol(argv[1], NULL, 10);
