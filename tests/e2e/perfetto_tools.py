@@ -35,8 +35,8 @@ class Tracing:
         self.env = {**os.environ, **sockets, "GPURING_SOCKET": board.socket}  # without the model
         self.sampler = self.traced = self.exporter = None
 
-    def start_traced(self, **options):
-        self.traced = self.board.start("traced", env=self.env, **options)
+    def start_traced(self, under=(), **options):
+        self.traced = self.board.start(*under, "traced", env=self.env, **options)
         self.traced.wait_for(lambda: self.query().returncode == 0, "traced")
 
     def start_exporter(self, *arguments, **options):

@@ -188,7 +188,8 @@ def test_an_exporter_restarted_mid_trace_marks_its_absence(tracing, ending):
     assert later["sum"] == total - before
     *gaps, joined = trace.query("select name, ts, dur from slice where name glob 'unmeasured*' "
                                 "order by ts")
-    assert joined["name"] == "unmeasured until here: exporter-joined" and joined["ts"] > restarted_ns
+    assert joined["name"] == "unmeasured until here: exporter-joined"
+    assert joined["ts"] > restarted_ns
     if ending == signal.SIGTERM:
         [gap] = gaps
         assert gap["name"] == "unmeasured: exporter-stopped"
@@ -234,7 +235,11 @@ def test_only_a_member_of_the_group_gets_the_counters(make_tracing, groups):
     os.chown(tracing.board.socket, 0, GROUP)
     os.chmod(tracing.board.socket, 0o660)
     tracing.board.folder.chmod(0o777)
-    tracing.start_traced(user=STRANGER, group=STRANGER, extra_groups=groups, umask=0)
+    # The capability lets the stranger run a traced that was unpacked in root's home.
+    tracing.start_traced(umask=0, under=[
+        "setpriv", f"--reuid={STRANGER}", f"--regid={STRANGER}",
+        f"--groups={groups[0]}" if groups else "--clear-groups",
+        "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"])
     tracing.start_exporter()
     if groups:
         assert_records(tracing)
