@@ -154,6 +154,7 @@ def test_a_running_process_is_followed_until_it_ends(board, sampler, perf_event,
             ] == [target.pid]
 
 
+@preloads_a_system_program
 def test_frames_of_an_unmodified_program_come_with_the_counters_over_them(
         run, need, display, tmp_path):
     need("glmark2-es2")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from graphics import frames_library, software_env, x_server
+from graphics import frames_library, software_env, x_server, preloads_a_system_program
 from harness import BUILD, is_sanitized, json_lines, run_program
 from traces import Trace
 
@@ -128,9 +128,8 @@ def test_frames_without_the_extension_say_so_once(trace_to):
     assert result.stderr.count("lacks GL_EXT_disjoint_timer_query") == 1
 
 
+@preloads_a_system_program
 def test_record_times_every_frame_of_an_unmodified_glmark2(board, need, display, tmp_path):
-    if is_sanitized():
-        pytest.skip("record cannot preload the sanitizers' runtime")
     path = tmp_path / "glmark2.jsonl"
     board.start_sampler()
     result = board.run("gpuring", "record", "-o", path, "--frames", "--", need("glmark2-es2"),
