@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from graphics import x_server
 from harness import Board, run_program
 from perfetto_tools import Tracing
 
@@ -53,3 +54,10 @@ def make_tracing(make_board, need):
 def tracing(make_tracing):
     """The sampler, traced and the live producer on an idle rk3568."""
     return make_tracing().start_all()
+
+
+@pytest.fixture
+def display(need):
+    need("Xvfb")
+    with x_server() as name:
+        yield name

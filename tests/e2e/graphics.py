@@ -4,7 +4,12 @@ import contextlib
 import os
 import subprocess
 
-from harness import BUILD
+import pytest
+
+from harness import BUILD, is_sanitized
+
+preloads_a_system_program = pytest.mark.skipif(
+    is_sanitized(), reason="--frames cannot preload the sanitizers' runtime")
 
 
 def frames_library():

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from commands import document, succeed, write_recording
+from graphics import preloads_a_system_program
 from harness import SOURCE, program, wait_for
-from test_tracing import display  # noqa: F401 (a fixture)
 
 CLOCK_VERDICTS = ["not-gpu-bound", "low-clock", "throttled", "unclear"]
 VERDICTS = CLOCK_VERDICTS + ["fragment", "geometry", "arithmetic", "texture", "memory"]

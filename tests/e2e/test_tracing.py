@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from graphics import frames_library, software_env, x_server, preloads_a_system_program
+from graphics import frames_library, preloads_a_system_program, software_env
 from harness import BUILD, is_sanitized, json_lines, run_program
 from traces import Trace
 
@@ -69,13 +69,6 @@ def preload_for_system_programs():
         return frames_library()
     runtime = run_program("clang", f"-print-file-name=libclang_rt.asan-{os.uname().machine}.so")
     return f"{runtime.stdout.strip()}:{frames_library()}"
-
-
-@pytest.fixture
-def display(need):
-    need("Xvfb")
-    with x_server() as name:
-        yield name
 
 
 def test_vulkan_replays_have_their_own_times_in_a_json_file(trace_to):
