@@ -138,8 +138,12 @@ void subscriber_plan_wake(struct subscriber *subscriber, const struct feeds *fee
 	if (subscriber->state != SUBSCRIBER_ATTACHED || request->wake_ns == GPURING_WAKE_NEVER)
 		return;
 	/* Waiting gains nothing beyond the last deadline that the delay covers. */
-	subscriber->wake_due_ns =
-		subscriber->deadline_ns + delay_ns - delay_ns % subscriber->period_ns;
+	uint64_t wait_ns = delay_ns - delay_ns % subscriber->period_ns;
+	uint64_t latest_ns = subscriber->deadline_ns + wait_ns;
+	/* At round times: readers woken together cost less than readers woken one by one. */
+	uint64_t round_ns = latest_ns - latest_ns % (wait_ns + subscriber->period_ns);
+
+	subscriber->wake_due_ns = MAX(round_ns, subscriber->deadline_ns);
 	/* A reader of rows needs every tick, or it would miss the processes that came and went. */
 	if (request->feed == GPURING_FEED_PROCESSES)
 		subscriber->wake_due_ns =
