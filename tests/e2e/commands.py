@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -66,7 +67,8 @@ class Terminal:
         return self
 
     def __exit__(self, *exception):
-        self.tmux("kill-server")
+        # tmux then ends too. Its own hang-up can leave LeakSanitizer spinning at a program's exit.
+        os.killpg(int(self.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
         self.folder.cleanup()
 
     def tmux(self, *arguments):
