@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "catalog/formula.h"
+#include "ring/description.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -81,7 +82,7 @@ uint32_t source_add_field(struct source *source, enum gpuring_feed feed,
 	added->group = field->group ? field->group : "system";
 	added->formula = or_empty(field->formula);
 	added->states = or_empty(field->states);
-	if (field->kind == GPURING_KIND_METRIC || field->kind == GPURING_KIND_CONSTANT)
+	if (!kind_has_column(field->kind))
 		return 0;
 	return to->column_count++;
 }
