@@ -57,8 +57,7 @@ struct source_sink {
 	/* It was not. Leave the totals as they were. */
 	void (*publish_gap)(struct source *source, uint64_t ts_ns, enum gpuring_cause cause);
 	/* A row of the processes feed's `values`. Each live owner gets one before publish(). */
-	void (*publish_row)(struct source *source, uint64_t ts_ns,
-			    const struct source_owner *owner);
+	void (*publish_row)(struct source *source, const struct source_owner *owner);
 };
 
 struct source_feed {

@@ -80,13 +80,12 @@ static void publish(struct source *source, uint64_t ts_ns)
 }
 
 /* A row's times are those of the end mark that follows it. */
-static void publish_row(struct source *source, uint64_t ts_ns, const struct source_owner *owner)
+static void publish_row(struct source *source, const struct source_owner *owner)
 {
 	struct feeds *feeds = feeds_of(source);
 	const struct source_feed *rows = &source->feeds[GPURING_FEED_PROCESSES];
 	struct record_owner record = { .id = owner->id, .pid = owner->pid, .gone = owner->gone };
 
-	(void)ts_ns;
 	if (!rows->wanted)
 		return;
 	text_copy(record.name, sizeof(record.name), owner->name);

@@ -144,7 +144,7 @@ static void publish_rows(struct source *source)
 						    .cgroup = account->cgroup };
 
 		load_set_values(&usage->process_fields, source, &account->tally);
-		source->sink->publish_row(source, usage->sampled_ns, &owner);
+		source->sink->publish_row(source, &owner);
 	}
 }
 
