@@ -1,4 +1,4 @@
-"""Android.bp: that it parses, follows CMake, and compiles against Android's own headers.
+"""Android.bp: that it parses, follows CMake, links, and compiles against Android's own headers.
 
 GPURING_AOSP_BIONIC and GPURING_AOSP_NANOPB name AOSP's bionic and external/nanopb-c.
 """
@@ -13,34 +13,63 @@ from pathlib import Path
 
 import pytest
 
+from blueprint import MODULES, TEXT, setting, strings_of
 from machine import SOURCE, output_of
 
-BLUEPRINT = (SOURCE / "Android.bp").read_text()
 BIONIC = Path(os.environ.get("GPURING_AOSP_BIONIC", "/nonexistent"))
 NANOPB = Path(os.environ.get("GPURING_AOSP_NANOPB", "/nonexistent"))
 STAND_INS = Path(__file__).parent / "include"
 OLDEST_API_LEVEL = 31
-
-
-def strings_of(name):
-    """The strings in every list of that name."""
-    lists = re.findall(rf"\b{name}: (\[.*?\])", BLUEPRINT, re.DOTALL)
-    return sorted({item for text in lists for item in json.loads(re.sub(r",\s*]", "]", text))})
+# Linker flags for the Android libraries that the modules name. The musl build logs without liblog.
+LIBRARIES = {"libdrm": ["-ldrm"], "libz": ["-lz"], "liblog": [],
+             "libprotobuf-c-nano-32bit": ["-lprotobuf-nanopb"]}
 
 
 @pytest.mark.skipif(not shutil.which("bpfmt"), reason="bpfmt is not installed")
 def test_parses_and_is_formatted():
-    assert output_of("bpfmt", "-o", SOURCE / "Android.bp") == BLUEPRINT.strip()
+    assert output_of("bpfmt", "-o", SOURCE / "Android.bp") == TEXT.strip()
 
 
 def test_lists_the_same_sources_as_cmake(tmp_path):
     output_of(SOURCE / "android/update-sources", tmp_path / "Android.bp")
-    assert BLUEPRINT == (tmp_path / "Android.bp").read_text(), "run android/update-sources"
+    assert TEXT == (tmp_path / "Android.bp").read_text(), "run android/update-sources"
 
 
 def test_has_the_projects_version():
     version = re.search(r"project\(gpuring VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text())
     assert f'-DGPURING_VERSION="{version[1]}"' in strings_of("cflags")
+
+
+def objects_of(module, build):
+    """The object files that `build` has for a module's sources."""
+    objects = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = entry["file"].removeprefix(f"{build}/").removeprefix(f"{SOURCE}/")
+        path = build / re.search(r" -o (\S+)", entry["command"])[1]
+        if path.exists():
+            objects[source.replace(".pb.c", ".proto")] = path
+    return [objects[source] for source in setting(module, "srcs")]
+
+
+def test_the_internal_library_defines_no_name_twice(musl_build, tmp_path):
+    """From an archive, the linker would silently take whichever comes first."""
+    output_of("ld", "--relocatable", "-o", tmp_path / "whole.o",
+              *objects_of("libgpuring_internal", musl_build))
+
+
+@pytest.mark.parametrize("module", [name for name, (kind, _) in MODULES.items()
+                                    if kind in ("cc_binary", "cc_library_shared")])
+def test_links_from_what_it_lists(musl_build, tmp_path, module):
+    internal = tmp_path / "internal.a"
+    output_of("ar", "qcs", internal, *objects_of("libgpuring_internal", musl_build))
+    known = {**LIBRARIES, "libgpuring_internal": [internal]}
+    libraries = [flag for name in setting(module, "static_libs") + setting(module, "shared_libs")
+                 for flag in known[name]]
+    if MODULES[module][0] == "cc_library_shared":
+        libraries += ["-shared", "-Wl,--no-undefined",
+                      "-Wl,--ignore-unresolved-symbol=__system_property_set"]
+    output_of("musl-gcc", "-o", tmp_path / module, *objects_of(module, musl_build), *libraries,
+              f"-L{musl_build}/borrowed/lib", "-Wl,--gc-sections,--allow-shlib-undefined")
 
 
 @pytest.fixture(scope="module")
