@@ -120,6 +120,12 @@ static void stop(struct pump *pump)
 	pump->retry_ns = pump->backoff_ns = 0;
 }
 
+/* The kernel's own tick falls on these, and one interrupt is cheaper than two. */
+static uint64_t whole_ms(uint64_t now_ns)
+{
+	return now_ns - (now_ns - time_asleep_ns()) % NS_PER_MS;
+}
+
 static void follow_demand(struct pump *pump)
 {
 	struct source *source = &pump->feeds.source;
@@ -144,7 +150,8 @@ static void follow_demand(struct pump *pump)
 	if (period_ns != schedule->period_ns) {
 		uint64_t now_ns = boottime_ns();
 
-		schedule_set(schedule, period_ns, asked.phase_ns ? asked.phase_ns : now_ns, now_ns);
+		schedule_set(schedule, period_ns, asked.phase_ns ? asked.phase_ns : whole_ms(now_ns),
+			     now_ns);
 		demand_plan_wakes(&pump->demand, &pump->feeds);
 		changed = true;
 	}
