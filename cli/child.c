@@ -8,35 +8,10 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static int refuse(const char *name, int error)
-{
-	log_error("cannot run %s: %s", name, strerror(error));
-	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
-int child_find(const char *name)
-{
-	if (strchr(name, '/'))
-		return access(name, X_OK) ? refuse(name, errno) : 0;
-	for (const char *folders = getenv("PATH"); folders;) {
-		char path[PATH_MAX];
-		int length = (int)strcspn(folders, ":");
-
-		snprintf(path, sizeof(path), "%.*s%s%s", length, folders, length ? "/" : "", name);
-		if (access(path, F_OK) == 0)
-			break;
-		if (!folders[length])
-			return refuse(name, ENOENT);
-		folders += length + 1;
-	}
-	return 0;
-}
 
 /* A word through the gate lets it go; the gate closes at the exec, or brings back its errno. */
 static _Noreturn void run_child(const struct child_options *options, int gate_fd)
@@ -86,7 +61,8 @@ bool child_release(struct child *child)
 	socket_send(child->gate_fd, &error, sizeof(error), NULL);
 	socket_receive(child->gate_fd, &error, sizeof(error), NULL);
 	if (error) {
-		child->status = refuse(child->name, error);
+		log_error("cannot run %s: %s", child->name, strerror(error));
+		child->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 		child_close(child);
 		return false;
 	}

@@ -26,9 +26,6 @@ struct child {
 	int status; /* as a shell reports it, once it has ended */
 };
 
-/* Returns 0, or for a command that surely cannot be run, logs why and returns its exit status. */
-int child_find(const char *name);
-
 /* Forks a child that waits just short of its exec. Logs why it fails. */
 int child_prepare(struct child *child, const struct child_options *options);
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "cli/doctor/checkup.h"
+#include "cli/style.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -62,7 +63,6 @@ static void examine(struct checkup *checkup, const struct connection *connection
 	check_perf_event(checkup);
 	check_traced(checkup);
 	checkup_end(checkup);
-	fflush(stdout);
 }
 
 static int doctor(struct checkup *checkup, const struct connection_options *options,
@@ -75,7 +75,8 @@ static int doctor(struct checkup *checkup, const struct connection_options *opti
 	/* The machine's own GPUs say nothing about a simulation that did not start. */
 	if (count >= 0 || !options->simulate) {
 		examine(checkup, &connection);
-		status = checkup->readable ? EXIT_SUCCESS : EXIT_FAILURE;
+		status = style_flush(stdout, "standard output") && checkup->readable ? EXIT_SUCCESS
+										     : EXIT_FAILURE;
 		if (bundle && extras.capture_bundle(connection.list, bundle))
 			status = EXIT_FAILURE;
 	}

@@ -230,7 +230,8 @@ static int show_list(struct listing *listing, const struct gpuring_list *list)
 		style_print(stdout, STYLE_DIM, " * in the default selection%s\n",
 			    listing->any_unconfirmed ? "   (?) no vendor source confirms it" : "");
 	}
-	fflush(stdout);
+	if (!style_flush(stdout, "standard output"))
+		return EXIT_FAILURE;
 	if (!listing->count)
 		log_error(listing->narrowed ? "nothing matches; 'gpuring list' shows every name"
 					    : "nothing can be measured; 'gpuring doctor' says why");

@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/usage.h"
 #include "cli/commands.h"
+#include "cli/style.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,11 +88,7 @@ int main(int argc, char **argv)
 	fill_standard_descriptors();
 
 	int status = dispatch(argc, argv);
+	bool written = style_flush(stdout, "standard output");
 
-	if (fflush(stdout) || ferror(stdout)) {
-		if (errno != EPIPE)
-			log_error("cannot write to standard output: %s", strerror(errno));
-		return status ? status : EXIT_FAILURE;
-	}
-	return status;
+	return status || written ? status : EXIT_FAILURE;
 }

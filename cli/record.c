@@ -46,7 +46,6 @@ struct recorder {
 	char dated_path[64];
 	enum format format;
 	bool compress;
-	bool made_file;
 	struct run run;
 	struct progress progress;
 };
@@ -119,9 +118,8 @@ static bool check_history(const struct run_options *options)
 		return true;
 	if (options->command || options->duration_ns || options->threads ||
 	    options->session.period_ns)
-		log_error(
-			"--last saves the past; leave out the command, --duration, --period, --pid "
-			"and --tid");
+		log_error("--last saves the past; leave out the command, --duration, --period, "
+			  "--pid and --tid");
 	else if (options->connection.simulate)
 		log_error("--last needs a sampler that has been running; leave out --simulate");
 	else
@@ -129,24 +127,41 @@ static bool check_history(const struct run_options *options)
 	return false;
 }
 
-static struct output *open_output(struct recorder *recorder)
+/* A FIFO waits for its reader, and Ctrl-C must end that wait. */
+static int open_without_replacing(const char *path, struct sink **sink)
 {
-	const struct run_options *options = &recorder->options;
-	struct sink *sink;
-	int error = sink_open(options->path, options->force, &sink);
+	signals_unblock();
 
-	if (error) {
-		sink_log_error(options->path, error);
-		return NULL;
-	}
-	recorder->made_file = sink_is_file(sink) && !options->force && !options->writes_stdout;
+	int error = sink_open(path, false, sink);
+	signals_block();
+	return error;
+}
 
-	struct output *output = recorder->format == FORMAT_JSON
-					? json_output_open(sink)
-					: perfetto_output_open(sink, recorder->compress);
-	if (!output)
-		log_error("out of memory");
-	return output;
+/* A file that was just made would be in the way of the corrected command. */
+static void discard(struct sink *sink, const struct run_options *options)
+{
+	if (sink_is_file(sink) && !options->writes_stdout)
+		unlink(options->path);
+	sink_close(sink);
+}
+
+/* Leaves `*sink` NULL if the command cannot be run. Returns the sink's failure. */
+static int start_with_sink(struct run *run, struct sink **sink)
+{
+	const struct run_options *options = run->options;
+	int error = open_without_replacing(options->path, sink);
+	bool replaces = error == -EEXIST && options->force;
+
+	if (replaces)
+		error = access(options->path, W_OK) && errno != ENOENT ? -errno : 0;
+	if (error)
+		return error;
+	if (run_start(run))
+		return replaces ? sink_open(options->path, true, sink) : 0;
+	if (!replaces)
+		discard(*sink, options);
+	*sink = NULL;
+	return 0;
 }
 
 static void show_progress(struct run *run, uint64_t elapsed_ns)
@@ -178,35 +193,43 @@ static void await_reader(struct sink *sink)
 	log_info("waiting for the output to take the rest; another signal gives that up");
 }
 
-static int record(struct recorder *recorder)
+/* Returns the output's failure. */
+static int record_to(struct recorder *recorder, struct sink *sink)
 {
-	const struct run_options *options = &recorder->options;
-	struct output *output = open_output(recorder);
+	struct output *output = recorder->format == FORMAT_JSON
+					? json_output_open(sink)
+					: perfetto_output_open(sink, recorder->compress);
 
 	if (!output)
-		return EXIT_FAILURE;
+		return -ENOMEM;
 	progress_init(&recorder->progress, output);
 	output = &recorder->progress.output;
-	if (style_is_terminal(stderr) && !options->writes_stdout)
+	if (style_is_terminal(stderr) && !recorder->options.writes_stdout)
 		recorder->run.show_progress = show_progress;
 
 	int error = run_measure(&recorder->run, output);
-	await_reader(output->sink);
+	await_reader(sink);
 
 	int close_error = output->ops->close(output);
-	error = error ? error : close_error;
+	return error ? error : close_error;
+}
+
+static int record(struct recorder *recorder)
+{
+	const struct run_options *options = &recorder->options;
+	struct sink *sink = NULL;
+	int error = start_with_sink(&recorder->run, &sink);
+
+	if (!error && sink)
+		error = record_to(recorder, sink);
 	/* With no end set, closing the pipe is how `| head` says that it has had enough. */
 	if (error == -EPIPE && !options->duration_ns && !options->command)
 		return EXIT_SUCCESS;
-	if (error) {
+	if (error)
 		sink_log_error(options->path, error);
-		return EXIT_FAILURE;
-	}
-	if (recorder->run.began)
+	else if (recorder->run.began)
 		say_how_to_open(recorder);
-	else if (recorder->made_file)
-		unlink(options->path); /* empty, and in the way of the corrected command */
-	return EXIT_SUCCESS;
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int record_main(int argc, char **argv)

@@ -63,9 +63,6 @@ int run_open(struct run *run, const struct run_options *options)
 	int status = connection_open(&run->connection, &options->connection);
 	if (status)
 		return status;
-	/* Before the output is opened, so that a typing mistake costs no earlier file. */
-	if (options->command && (status = child_find(options->command[0])))
-		return status;
 	/* Forked first, so that it never holds the session's rings or its hold on the counters. */
 	if (options->command && prepare_command(run, events_socket))
 		return EXIT_FAILURE;
@@ -142,12 +139,15 @@ static int pump_until_end(struct run *run)
 	}
 }
 
+bool run_start(struct run *run)
+{
+	run->began = !run->options->command || child_release(&run->child);
+	return run->began;
+}
+
 int run_measure(struct run *run, struct output *output)
 {
 	session_set_output(run->session, output);
-	run->began = !run->options->command || child_release(&run->child);
-	if (!run->began)
-		return 0;
 
 	int error = run->options->session.last_ns ? 0 : pump_until_end(run);
 	return error ? error : session_finish(run->session);

@@ -24,7 +24,13 @@ struct run {
 /* Makes everything ready, short of starting the command. Returns an exit status. */
 int run_open(struct run *run, const struct run_options *options);
 
-/* Starts the command and feeds the output until the end. Returns the output's failure. */
+/*
+ * Starts the command; false if it cannot be run, which is logged. Make sure of the output first,
+ * but empty an earlier file only afterwards: a mistake in either must cost nothing.
+ */
+bool run_start(struct run *run);
+
+/* Feeds the output until the end. Returns the output's failure. */
 int run_measure(struct run *run, struct output *output);
 
 /* Call it whatever came before, after closing the output. Turns `status` into the final one. */

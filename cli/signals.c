@@ -22,13 +22,13 @@ static struct {
 };
 
 static sigset_t callers_mask;
+static sigset_t watched;
 
 int signals_open(void)
 {
-	sigset_t watched = service_stop_signals();
-
 	for (size_t i = 0; i < ARRAY_SIZE(dispositions); i++)
 		dispositions[i].callers = signal(dispositions[i].signal, dispositions[i].ours);
+	watched = service_stop_signals();
 	sigaddset(&watched, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &watched, &callers_mask);
 
@@ -56,6 +56,11 @@ struct stop_request signals_read(int fd)
 void signals_unblock(void)
 {
 	sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+}
+
+void signals_block(void)
+{
+	sigprocmask(SIG_BLOCK, &watched, NULL);
 }
 
 void signals_restore(void)

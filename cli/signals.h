@@ -14,8 +14,9 @@ int signals_open(void);
 /* Clears the descriptor. */
 struct stop_request signals_read(int fd);
 
-/* From now on, a request to stop ends the process, as it would any other. */
+/* Between these, a request to stop ends the process, as it would any other. */
 void signals_unblock(void);
+void signals_block(void);
 
 /* In a child: puts back the mask and dispositions that gpuring started with. */
 void signals_restore(void);

@@ -3,6 +3,7 @@
 #include "base/usage.h"
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "cli/signals.h"
 #include "cli/style.h"
 #include "cli/summary/output.h"
 #include "cli/summary/print.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Totals lose nothing at a long period, and each reading costs the GPU a little. */
 #define DEFAULT_PERIOD_NS (100 * NS_PER_MS)
@@ -26,30 +28,29 @@ static const char help[] =
 	"                        (default: standard error with COMMAND, else -)\n"
 	"  -f, --force           replace FILE if it exists\n"
 	"      --json            write one JSON object\n"
-	"  -p, --period TIME     time between samples (default: 100ms; 1ms with "
-	"--frames)\n" RUN_HELP;
+	"  -p, --period TIME     time between samples (default: 100ms; 1ms with --frames)\n"
+	/* and those that record has too */
+	RUN_HELP;
 
 enum {
 	FLAG_JSON = RUN_FLAG_END,
 };
 
-static bool is_device_or_pipe(const char *path)
+/* Leaves an earlier file as it is for now. `*is_new` says that there was none. */
+static FILE *open_file(const struct run_options *options, bool *is_new)
 {
 	struct stat status;
 
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
+	*is_new = stat(options->path, &status) != 0;
 
-static FILE *open_output(const struct run_options *options)
-{
-	if (!options->path)
-		return options->command ? stderr : stdout;
-	if (options->writes_stdout)
-		return stdout;
+	bool exclusive = !options->force && (*is_new || S_ISREG(status.st_mode));
+	/* A FIFO waits for its reader, and Ctrl-C must end that wait. */
+	signals_unblock();
 
-	FILE *out = fopen(options->path, options->force ? "we" : "wxe");
+	FILE *out = fopen(options->path, exclusive ? "wxe" : "ae");
 	if (!out)
 		sink_log_error(options->path, -errno);
+	signals_block();
 	return out;
 }
 
@@ -72,7 +73,8 @@ static void print_summary(FILE *out, const struct run_options *options, bool jso
 	summary_print(out, summary, subject);
 }
 
-static int measure(struct run *run, bool json, FILE *out)
+/* Returns NULL if it fails, which is logged. */
+static struct summary *measure(struct run *run)
 {
 	const struct run_options *options = run->options;
 	struct summary *summary = summary_open();
@@ -87,35 +89,62 @@ static int measure(struct run *run, bool json, FILE *out)
 	}
 	if (error || (error = output.output.ops->close(&output.output))) {
 		log_error("cannot sum up the run: %s", strerror(-error));
-	} else if (run->began) {
-		if (options->frames && !summary->frames.presenter_count)
-			log_info(RUN_NO_FRAMES);
-		print_summary(out, options, json, summary);
+		summary_close(summary);
+		return NULL;
 	}
-	summary_close(summary);
-	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (options->frames && !summary->frames.presenter_count)
+		log_info(RUN_NO_FRAMES);
+	return summary;
 }
 
-static int measure_to_output(struct run *run, bool json)
+static int sum_up(struct run *run, bool json, FILE *out, const char *name)
 {
-	const struct run_options *options = run->options;
-	FILE *out = open_output(options);
+	struct summary *summary = measure(run);
+
+	if (!summary)
+		return EXIT_FAILURE;
+	print_summary(out, run->options, json, summary);
+
+	bool written = style_flush(out, name);
+	summary_close(summary);
+	return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int sum_up_to_file(struct run *run, bool json)
+{
+	const char *path = run->options->path;
+	int status = EXIT_FAILURE;
+	bool is_new;
+	FILE *out = open_file(run->options, &is_new);
 
 	if (!out)
 		return EXIT_FAILURE;
-
-	int status = measure(run, json, out);
-	if (out == stdout || out == stderr) {
-		fflush(out);
-		return status;
+	if (!run_start(run)) {
+		status = EXIT_SUCCESS;
+		if (is_new)
+			unlink(path);
+	} else if (ftruncate(fileno(out), 0) && errno != EINVAL) { /* a device or a pipe */
+		sink_log_error(path, -errno);
+	} else {
+		status = sum_up(run, json, out, path);
 	}
-	if (fclose(out)) {
-		sink_log_error(options->path, -errno);
-		return EXIT_FAILURE;
+	if (fclose(out) && !status) {
+		sink_log_error(path, -errno);
+		status = EXIT_FAILURE;
 	}
-	if (!run->began && !options->force)
-		remove(options->path);
 	return status;
+}
+
+static int sum_up_to_output(struct run *run, bool json)
+{
+	const struct run_options *options = run->options;
+
+	if (options->path && !options->writes_stdout)
+		return sum_up_to_file(run, json);
+	if (!run_start(run))
+		return EXIT_SUCCESS;
+	return options->command && !options->path ? sum_up(run, json, stderr, "standard error")
+						  : sum_up(run, json, stdout, "standard output");
 }
 
 int stat_main(int argc, char **argv)
@@ -138,10 +167,9 @@ int stat_main(int argc, char **argv)
 	}
 	if (!run_take_command(&options, argv + optind))
 		return EXIT_USAGE;
-	options.force |= options.path && is_device_or_pipe(options.path);
 	if (!options.session.period_ns)
 		options.session.period_ns = options.frames ? FRAMES_PERIOD_NS : DEFAULT_PERIOD_NS;
 
 	int status = run_open(&run, &options);
-	return run_close(&run, status ? status : measure_to_output(&run, json));
+	return run_close(&run, status ? status : sum_up_to_output(&run, json));
 }

@@ -1,7 +1,9 @@
 #include "cli/style.h"
 
+#include "base/log.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,4 +72,14 @@ void style_wrap(FILE *out, enum style style, int indent, const char *text)
 		text = space + 1;
 	}
 	style_print(out, style, "%s\n", text);
+}
+
+bool style_flush(FILE *out, const char *name)
+{
+	bool failed = (fflush(out) || ferror(out)) && errno != EPIPE;
+
+	if (failed)
+		log_error("cannot write to %s: %s", name, strerror(errno));
+	clearerr(out);
+	return !failed;
 }

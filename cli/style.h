@@ -26,6 +26,12 @@ int style_print(FILE *out, enum style style, const char *format, ...)
 /* Ends the line with `text`, which starts at column `indent` and wraps to it on a terminal. */
 void style_wrap(FILE *out, enum style style, int indent, const char *text);
 
+/*
+ * Call it straight after printing, while errno still holds the cause. False if text was lost, which
+ * is logged. A closed pipe is no loss: that is how `| head` says that it has had enough.
+ */
+bool style_flush(FILE *out, const char *name);
+
 /* A blank line, then a bold one. */
 #define style_heading(out, ...)                                                                    \
 	(fputc('\n', out), style_print(out, STYLE_BOLD, __VA_ARGS__), fputc('\n', out))

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from commands import assert_one_line, document, is_alive, succeed
-from harness import SOURCE, program, wait_for
+from harness import SOURCE, json_lines, program, wait_for
 
 SUBCOMMANDS = "doctor list top stat record report".split()
 STAT = ("stat", "--simulate", "rk3568")
@@ -88,13 +88,52 @@ def test_the_status_is_the_commands(run, tmp_path, job, command, status):
     assert (tmp_path / "a.jsonl").exists() == (job != STAT and status not in (126, 127))
 
 
-@pytest.mark.parametrize("command", ["missing", "./missing", "./a.jsonl"])
+@pytest.mark.parametrize("command, status", [
+    ("missing", 127), ("./a.jsonl", 126), ("/", 126), ("./lacks-its-interpreter", 127)])
 @pytest.mark.parametrize("name", ["stat", "record"])
-def test_a_mistyped_command_costs_no_earlier_file(run, tmp_path, name, command):
+def test_a_command_that_cannot_run_costs_no_earlier_file(run, tmp_path, name, command, status):
     (tmp_path / "a.jsonl").write_text("precious")
-    assert_one_line(run("gpuring", name, *STAT[1:], "-f", "-o", "a.jsonl", command),
-                    126 if command == "./a.jsonl" else 127, "cannot run")
+    (tmp_path / "lacks-its-interpreter").write_text("#!/missing\n")
+    (tmp_path / "lacks-its-interpreter").chmod(0o755)
+    result = run("gpuring", name, *STAT[1:], "-f", "-o", "a.jsonl", command)
+    assert result.returncode == status and "cannot run" in result.stderr.splitlines()[-1]
     assert (tmp_path / "a.jsonl").read_text() == "precious"
+
+
+@pytest.mark.parametrize("job", [("stat", "--json"), ("record",)])
+def test_a_file_is_replaced_only_by_force_and_then_whole(run, tmp_path, job):
+    arguments = ("gpuring", *job, *STAT[1:], "-o", "a.jsonl")
+    earlier = "precious\n" * 100_000
+    (tmp_path / "a.jsonl").write_text(earlier)
+    refused = run(*arguments, "touch", "ran")
+    assert refused.returncode == 125 and "--force" in refused.stderr
+    assert (tmp_path / "a.jsonl").read_text() == earlier and not (tmp_path / "ran").exists()
+    succeed(run(*arguments, "--force", "true"))
+    assert json_lines(tmp_path / "a.jsonl")
+
+
+@pytest.mark.parametrize("name", ["stat", "record"])
+def test_a_signal_ends_the_wait_for_a_fifos_reader(board, sampler, tmp_path, name):
+    os.mkfifo(tmp_path / "a.jsonl")
+    waiting = board.start("gpuring", name, "-o", tmp_path / "a.jsonl")
+    board.wait_samples(1)
+    assert waiting.stop() == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("arguments, status", [
+    (("list",), 1), (("doctor",), 1), (("stat", "-d", "10ms"), 1), (("stat", "-o", "-", "true"), 125)])
+def test_lost_text_is_a_failure_with_its_cause_but_a_closed_pipe_is_none(
+        board, sampler, arguments, status):
+    def finish(output):
+        env = {**board.env, "PERFETTO_PRODUCER_SOCK_NAME": str(board.folder / "traced.sock")}
+        process = board.start("gpuring", *arguments, stdout=output, env=env)
+        os.close(output)
+        return process.wait(), process.log.count("standard output: No space left")
+
+    assert finish(os.open("/dev/full", os.O_WRONLY)) == (status, 1)
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert finish(writer) == (0, 0)
 
 
 def test_a_commands_failure_is_the_last_line(run):

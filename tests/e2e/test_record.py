@@ -28,16 +28,6 @@ def test_both_formats_hold_exactly_what_the_gpu_counted(board, sampler, tmp_path
     assert "ui.perfetto.dev" in records[1].log.splitlines()[-1]
 
 
-def test_a_recording_is_never_overwritten_unasked(run, tmp_path):
-    arguments = ("gpuring", "record", "--simulate", "rk3568", "-d", "50ms", "-o", "a.jsonl")
-    (tmp_path / "a.jsonl").write_text("precious")
-    refused = run(*arguments)
-    assert refused.returncode == 1 and "--force" in refused.stderr
-    assert (tmp_path / "a.jsonl").read_text() == "precious"
-    succeed(run(*arguments, "--force"))
-    assert json_lines(tmp_path / "a.jsonl", "sample")
-
-
 def test_the_default_is_a_dated_trace_with_device_and_process_tracks(run, tmp_path):
     succeed(run("gpuring", "record", "--simulate", "rk3568", "-z", "-d", "250ms"))
     (path,) = tmp_path.glob("gpuring-2*.pftrace")
