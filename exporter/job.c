@@ -107,19 +107,35 @@ static int apply_flags(struct job *job, int argc, char *argv[], const char **con
 	return 0;
 }
 
-/* `asked` is from the flags alone: a key of the file that a format has no use for is no error. */
-static const char *find_conflict(const struct config *asked, enum config_format format)
+/* What the flags alone say: a key of the file that a format has no use for is no error. */
+struct asked {
+	enum config_format format;
+	bool deflate;
+	bool events;
+	bool recording; /* an output, a period or counters */
+};
+
+static struct asked note_asked(const struct config *config)
+{
+	return (struct asked){
+		.format = config->format,
+		.deflate = config->deflate,
+		.events = config->events_socket[0],
+		.recording = config->output[0] || config->period_ns || config->counters[0],
+	};
+}
+
+static const char *find_conflict(struct asked asked, enum config_format format)
 {
 	if (format == CONFIG_FORMAT_NONE)
-		return "give --format json, perfetto, traced or prometheus; see '" PROGRAM
-		       " --help'";
-	if (asked->deflate && format != CONFIG_FORMAT_PERFETTO)
+		return "give --format json, perfetto, traced or prometheus; "
+		       "see '" PROGRAM " --help'";
+	if (asked.deflate && format != CONFIG_FORMAT_PERFETTO)
 		return "--deflate is only for --format perfetto";
-	if (format == CONFIG_FORMAT_TRACED &&
-	    (asked->output[0] || asked->period_ns || asked->counters[0]))
+	if (asked.recording && format == CONFIG_FORMAT_TRACED)
 		return "--format traced takes its output, period and counters from each trace's "
 		       "config; leave those flags out";
-	if (format == CONFIG_FORMAT_PROMETHEUS && asked->events_socket[0])
+	if (asked.events && format == CONFIG_FORMAT_PROMETHEUS)
 		return "--format prometheus has no events; leave --events-socket out";
 	return NULL;
 }
@@ -139,24 +155,27 @@ static void forget_other_job(struct config *config, enum config_format format)
 
 bool job_parse(struct job *job, int argc, char *argv[], int *status)
 {
-	struct job asked = { 0 };
 	const char *config_path = NULL;
-	int result = apply_flags(&asked, argc, argv, &config_path);
 
+	/* The flags are read twice: they name the file, and then they override it. */
+	*job = (struct job){ 0 };
+
+	int result = apply_flags(job, argc, argv, &config_path);
 	*status = result > 0 ? EXIT_SUCCESS : EXIT_USAGE;
 	if (result)
 		return false;
 
-	*job = (struct job){ .events_optional = !asked.config.events_socket[0] };
+	struct asked asked = note_asked(&job->config);
+	job->events_optional = !asked.events;
 	config_set_defaults(&job->config);
 	if (config_load(&job->config, config_path)) {
 		*status = EXIT_FAILURE;
 		return false;
 	}
-	forget_other_job(&job->config, asked.config.format);
+	forget_other_job(&job->config, asked.format);
 	apply_flags(job, argc, argv, &config_path);
 
-	const char *conflict = find_conflict(&asked.config, job->config.format);
+	const char *conflict = find_conflict(asked, job->config.format);
 	if (conflict)
 		log_error("%s", conflict);
 	return !conflict;
