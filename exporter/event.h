@@ -5,13 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define EVENT_MAX_ARGUMENTS 16
+
 enum event_kind {
 	EVENT_SLICE,   /* GPU work between a begin and an end tracepoint */
 	EVENT_INSTANT, /* a lone tracepoint */
 	EVENT_FRAME,   /* swap to swap. Arguments: frame, cpu_ns and, if known, gpu_ns */
-	EVENT_THREAD,  /* one time on a CPU. Arguments: cpu and, if known, cycles, instructions,
-			  backend_stalls, cache_misses and ipc */
-	EVENT_LOSS,    /* events that are missing. `name` is the cause; argument: count */
+	EVENT_THREAD, /* one time on a CPU. Arguments: cpu, and the CPU's counters that are known */
+	EVENT_LOSS,   /* events that are missing. `name` is the cause; argument: count */
 };
 
 struct event_argument {

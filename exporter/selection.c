@@ -1,11 +1,11 @@
 #include "exporter/selection.h"
 
 #include "base/array.h"
+#include "base/text.h"
 #include "catalog/formula.h"
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,16 +23,12 @@ const char *selection_feed_name(enum gpuring_feed feed)
 bool selection_name_state(const struct gpuring_field *field, double value,
 			  char name[SELECTION_STATE_BYTES])
 {
-	const char *word = field->states;
+	const char *rest = field->states;
 
-	for (unsigned position = 0; *word; position++) {
-		size_t length = strcspn(word, " ");
-
-		if (position == value) {
-			snprintf(name, SELECTION_STATE_BYTES, "%.*s", (int)length, word);
+	for (unsigned position = 0; *rest; position++) {
+		rest = text_take_word(name, SELECTION_STATE_BYTES, rest, " ");
+		if (position == value)
 			return true;
-		}
-		word += length + strspn(word + length, " ");
 	}
 	return false;
 }

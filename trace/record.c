@@ -1,5 +1,7 @@
 #include "trace/record.h"
 
+_Static_assert(GPURING_TRACE_MAX_ARGUMENTS <= EVENT_MAX_ARGUMENTS, "outputs take every argument");
+
 struct parser {
 	const char *start;
 	size_t at;

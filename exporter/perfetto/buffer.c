@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LARGE_BYTES 4096
+
 uint8_t *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
 	if (!buffer->data || bytes > buffer->capacity - buffer->bytes) {
@@ -56,7 +58,7 @@ void buffer_consume(struct buffer *buffer, size_t bytes)
 
 void buffer_trim(struct buffer *buffer)
 {
-	if (!buffer->bytes && !buffer->failed && buffer->capacity > BUFFER_LARGE_BYTES)
+	if (!buffer->bytes && !buffer->failed && buffer->capacity > LARGE_BYTES)
 		buffer_free(buffer);
 }
 

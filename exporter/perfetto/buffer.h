@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define BUFFER_LARGE_BYTES 16384
-
 struct buffer {
 	uint8_t *data;
 	size_t bytes;

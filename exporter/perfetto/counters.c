@@ -40,7 +40,7 @@ struct entries {
 struct counters {
 	struct sequence *sequence;
 	const struct stream *stream;
-	struct buffer brief_descriptor;
+	struct buffer reminder; /* a packet with the brief descriptor, encoded once */
 	uint8_t *memory;
 	struct entries waiting; /* of the latest sample */
 	uint8_t *spare;
@@ -177,63 +177,69 @@ void counters_repeat_zeros(struct counters *counters)
 	}
 }
 
-static void build_descriptor(struct counters *counters, enum descriptor_style style,
-			     struct buffer *descriptor)
+static struct buffer build_descriptor(struct counters *counters, enum descriptor_style style)
 {
 	const struct stream *stream = counters->stream;
+	struct buffer descriptor = { 0 };
 
 	for (size_t i = 0; i < counters->column_count; i++)
-		descriptor_add_counter(descriptor, stream->gpu,
+		descriptor_add_counter(&descriptor, stream->gpu,
 				       stream->fields[counters->columns[i].position], style);
-	descriptor_add_groups(descriptor);
-	counters->sequence->failed |= descriptor->failed;
+	descriptor_add_groups(&descriptor);
+	counters->sequence->failed |= descriptor.failed;
+	return descriptor;
 }
 
 /* Every viewer reads this form, but only once in a trace. Android's tools want it at time 0. */
-static void write_inline_descriptor(struct counters *counters, const struct buffer *descriptor)
+static void write_inline_descriptor(struct counters *counters)
 {
-	GpuCounterEvent event = { .counter_descriptor = buffer_as_field(descriptor),
+	struct buffer descriptor = build_descriptor(counters, DESCRIPTOR_FULL);
+	GpuCounterEvent event = { .counter_descriptor = buffer_as_field(&descriptor),
 				  .has_gpu_id = true,
 				  .gpu_id = (int32_t)counters->stream->gpu->index };
 
 	sequence_write_at(counters->sequence, 0, &(TracePacket){ .gpu_counter_event = &event });
+	buffer_free(&descriptor);
 }
 
 /* This form may be repeated, which keeps the names in a trace that wraps. */
-static void write_interned_descriptor(struct counters *counters, const struct buffer *descriptor)
+static void encode_interned_descriptor(struct counters *counters, enum descriptor_style style,
+				       struct buffer *packet)
 {
+	struct buffer descriptor = build_descriptor(counters, style);
 	InternedCounterDescriptor interned = {
 		.iid = descriptor_iid(counters),
-		.counter_descriptor = buffer_as_field(descriptor),
+		.counter_descriptor = buffer_as_field(&descriptor),
 		.gpu_id = (int32_t)counters->stream->gpu->index,
 	};
 	InternedData data = { .gpu_counter_descriptors = &interned };
 
-	sequence_write(counters->sequence, &(TracePacket){ .interned_data = &data });
+	sequence_encode(counters->sequence, &(TracePacket){ .interned_data = &data }, packet);
+	buffer_free(&descriptor);
 }
 
 void counters_describe(struct counters *counters)
 {
-	write_interned_descriptor(counters, &counters->brief_descriptor);
+	sequence_write_encoded(counters->sequence, counters->reminder.data,
+			       counters->reminder.bytes);
 }
 
 static void introduce(struct counters *counters)
 {
 	const struct packet_target *target = counters->sequence->target;
-	struct buffer descriptor = { 0 };
 
-	build_descriptor(counters, DESCRIPTOR_FULL, &descriptor);
-	if (target->live)
-		build_descriptor(counters, DESCRIPTOR_BRIEF, &counters->brief_descriptor);
 	/* An earlier exporter may have used up the inline form. */
 	if (target->joined_late) {
-		write_interned_descriptor(counters, &descriptor);
+		encode_interned_descriptor(counters, DESCRIPTOR_FULL, &counters->reminder);
+		counters_describe(counters);
+		buffer_free(&counters->reminder);
 	} else {
-		write_inline_descriptor(counters, &descriptor);
-		if (target->live)
-			counters_describe(counters);
+		write_inline_descriptor(counters);
 	}
-	buffer_free(&descriptor);
+	if (target->live)
+		encode_interned_descriptor(counters, DESCRIPTOR_BRIEF, &counters->reminder);
+	if (target->live && !target->joined_late)
+		counters_describe(counters);
 }
 
 static void add_column(struct counters *counters, uint32_t position)
@@ -288,7 +294,7 @@ void counters_close(struct counters *counters)
 {
 	counters_repeat_zeros(counters);
 	write_waiting(counters);
-	buffer_free(&counters->brief_descriptor);
+	buffer_free(&counters->reminder);
 	free(counters->memory);
 	free(counters);
 }

@@ -70,16 +70,16 @@ static struct label label_value(const struct event_argument *argument)
 static void write_render_stage(struct sequence *sequence, const struct event *event,
 			       const struct slice *slice)
 {
-	struct label names[TRACK_MAX_ARGUMENTS];
-	struct label values[TRACK_MAX_ARGUMENTS];
-	RenderStageArgument arguments[TRACK_MAX_ARGUMENTS];
+	struct label names[EVENT_MAX_ARGUMENTS];
+	struct label values[EVENT_MAX_ARGUMENTS];
+	RenderStageArgument arguments[EVENT_MAX_ARGUMENTS];
 	GpuRenderStageEvent stage = {
 		.event_id = (uint64_t)sequence->target->sequence_id << SLICE_COUNT_BITS |
 			    ++sequence->slice_count,
 		.duration = slice->dur_ns,
 		.submission_id = event->submission_id,
 		.extra_data = arguments,
-		.extra_data_count = (pb_size_t)MIN(event->argument_count, TRACK_MAX_ARGUMENTS),
+		.extra_data_count = (pb_size_t)MIN(event->argument_count, EVENT_MAX_ARGUMENTS),
 	};
 
 	stage.context = intern_context(sequence, event->pid);

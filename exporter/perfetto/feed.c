@@ -29,6 +29,8 @@ struct feed {
 	struct processes *processes;
 	uint64_t position_ns;
 	struct gap gap;
+	struct label gpu_title;
+	struct label sampling; /* the feed's name and period */
 	double shown[]; /* on the device feed: each value as last written outside the counters */
 };
 
@@ -39,10 +41,7 @@ struct label feed_label_gpu(const struct gpuring_gpu *gpu)
 
 static uint64_t gpu_track(struct feed *feed, const char *name, uint64_t distinction)
 {
-	const struct gpuring_gpu *gpu = feed->stream->gpu;
-	struct label model = feed_label_gpu(gpu);
-	struct label title = label_format("GPU %" PRIu32 ": %s", gpu->index, model.text);
-	uint64_t parent = track_child(feed->sequence, TRACK_ROOT, title.text, 0);
+	uint64_t parent = track_child(feed->sequence, TRACK_ROOT, feed->gpu_title.text, 0);
 
 	return track_child(feed->sequence, parent, name, distinction);
 }
@@ -91,9 +90,6 @@ static void write_sampling(struct feed *feed)
 {
 	const struct stream *stream = feed->stream;
 	const char *note = gpuring_gpu_get_feed(stream->gpu, stream->feed)->note;
-	struct duration_text period = duration_format(stream->period_ns);
-	struct label name =
-		label_format("%s every %s", selection_feed_name(stream->feed), period.text);
 	struct event_argument arguments[] = {
 		count_argument("period_ns", stream->period_ns),
 		text_argument("driver", stream->gpu->driver),
@@ -102,7 +98,7 @@ static void write_sampling(struct feed *feed)
 	};
 
 	write_remark(feed, "Sampling",
-		     &(struct slice){ .name = name.text,
+		     &(struct slice){ .name = feed->sampling.text,
 				      .end_ns = feed->position_ns,
 				      .arguments = arguments,
 				      .argument_count = ARRAY_SIZE(arguments) - !*note });
@@ -160,16 +156,13 @@ static void follow_gaps(struct feed *feed, const struct gpuring_sample *sample)
 	gap->lost_records += sample->lost_records;
 }
 
-static void write_state(struct feed *feed, const struct gpuring_field *field, double position)
+static void write_state(struct feed *feed, const struct gpuring_field *field, double value)
 {
-	const char *state = field->states;
+	char name[SELECTION_STATE_BYTES];
 
-	for (unsigned i = 0; i < position && strchr(state, ' '); i++)
-		state = strchr(state, ' ') + 1;
-
-	struct label name = label_format("%.*s", (int)strcspn(state, " "), state);
-	write_remark(feed, field->name,
-		     &(struct slice){ .name = name.text, .end_ns = feed->position_ns });
+	if (selection_name_state(field, value, name))
+		write_remark(feed, field->name,
+			     &(struct slice){ .name = name, .end_ns = feed->position_ns });
 }
 
 static void write_frequency(struct feed *feed, double hz)
@@ -217,6 +210,10 @@ struct feed *feed_open(struct sequence *sequence, const struct stream *stream)
 	feed->sequence = sequence;
 	feed->stream = stream;
 	feed->position_ns = stream->baseline_ns;
+	feed->gpu_title = label_format("GPU %" PRIu32 ": %s", stream->gpu->index,
+				       feed_label_gpu(stream->gpu).text);
+	feed->sampling = label_format("%s every %s", selection_feed_name(stream->feed),
+				      duration_format(stream->period_ns).text);
 	if (stream->feed == GPURING_FEED_PROCESSES)
 		feed->processes = processes_open(sequence, stream);
 	else

@@ -5,7 +5,7 @@
 #define FNV_PRIME UINT64_C(0x100000001b3)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-void sequence_write(struct sequence *sequence, TracePacket *packet)
+void sequence_encode(struct sequence *sequence, TracePacket *packet, struct buffer *encoded)
 {
 	/* traced adds the id itself, and drops a packet that has one. */
 	packet->has_trusted_packet_sequence_id = !sequence->target->live;
@@ -14,10 +14,18 @@ void sequence_write(struct sequence *sequence, TracePacket *packet)
 		packet->has_sequence_flags = true;
 		packet->sequence_flags = TracePacket_Flag_NEEDS_STATE;
 	}
-	if (buffer_append_message(&sequence->scratch, TracePacket_fields, packet))
-		sequence_write_encoded(sequence, sequence->scratch.data, sequence->scratch.bytes);
-	else
+	encoded->bytes = 0;
+	if (!buffer_append_message(encoded, TracePacket_fields, packet)) {
 		sequence->failed = true;
+		encoded->bytes = 0;
+	}
+}
+
+void sequence_write(struct sequence *sequence, TracePacket *packet)
+{
+	sequence_encode(sequence, packet, &sequence->scratch);
+	if (sequence->scratch.bytes)
+		sequence_write_encoded(sequence, sequence->scratch.data, sequence->scratch.bytes);
 	sequence->scratch.bytes = 0;
 	buffer_trim(&sequence->scratch);
 }

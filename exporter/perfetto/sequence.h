@@ -25,6 +25,9 @@ static inline void sequence_write_encoded(struct sequence *sequence, const uint8
 }
 
 /* Adds the sequence's id and, unless the packet has flags, that it needs the earlier packets. */
+void sequence_encode(struct sequence *sequence, TracePacket *packet, struct buffer *encoded);
+
+/* Encodes and writes. */
 void sequence_write(struct sequence *sequence, TracePacket *packet);
 void sequence_write_at(struct sequence *sequence, uint64_t ts_ns, TracePacket *packet);
 
@@ -34,7 +37,6 @@ void sequence_clear(struct sequence *sequence);
 /* Whether the thing with this key must be described now. May say so again for an old key. */
 bool sequence_needs(struct sequence *sequence, uint64_t key);
 
-/* Keys, which serve as the ids of tracks and names, are hashes of a parent key and one more part.
- */
+/* A key is the id of a track or a name: a hash of its parent's key and one more part. */
 uint64_t key_with_number(uint64_t key, uint64_t number);
 uint64_t key_with_text(uint64_t key, const char *text);

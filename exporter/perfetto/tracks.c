@@ -140,8 +140,8 @@ static void write_event(struct sequence *sequence, uint64_t ts_ns, TrackEvent *e
 static void write_start(struct sequence *sequence, uint64_t track, const struct slice *slice,
 			TrackEvent_Type type)
 {
-	struct annotation_texts texts[TRACK_MAX_ARGUMENTS];
-	DebugAnnotation annotations[TRACK_MAX_ARGUMENTS];
+	struct annotation_texts texts[EVENT_MAX_ARGUMENTS];
+	DebugAnnotation annotations[EVENT_MAX_ARGUMENTS];
 	struct label name = label_from(slice->name);
 	TrackEvent begin = {
 		.type = type,
@@ -149,7 +149,7 @@ static void write_start(struct sequence *sequence, uint64_t track, const struct 
 		.name = name.text,
 		.debug_annotations = annotations,
 		.debug_annotations_count =
-			(pb_size_t)MIN(slice->argument_count, TRACK_MAX_ARGUMENTS),
+			(pb_size_t)MIN(slice->argument_count, EVENT_MAX_ARGUMENTS),
 	};
 
 	for (size_t i = 0; i < begin.debug_annotations_count; i++)

@@ -4,7 +4,6 @@
 #include "exporter/perfetto/sequence.h"
 
 #define TRACK_ROOT 0
-#define TRACK_MAX_ARGUMENTS 32
 #define LABEL_BYTES 256
 
 /* A text as it goes into a trace: bounded, valid UTF-8, and without control characters. */

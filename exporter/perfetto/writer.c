@@ -12,14 +12,13 @@
 #define REFRESH_NS NS_PER_S
 #define REFRESH_BYTES (UINT64_C(128) * 1024)
 #define MIN_DATA_PER_REFRESH_BYTE 8
-#define MAX_NAMED_GPUS 64
 
 struct perfetto_writer {
 	struct sequence sequence;
 	struct feed **feeds; /* by the stream's position; NULL until it begins */
 	size_t feed_count;
-	const struct gpuring_gpu *gpus[MAX_NAMED_GPUS];
-	size_t gpu_count;
+	struct buffer gpu_names; /* a GpuInfo, in which a GPU's position is its index */
+	uint32_t gpu_count;
 	bool gpus_written;
 	uint64_t refreshed_ns;
 	uint64_t next_refresh_bytes;
@@ -40,27 +39,23 @@ struct perfetto_writer *perfetto_writer_open(struct packet_target *target)
 
 void perfetto_writer_name_gpu(struct perfetto_writer *writer, const struct gpuring_gpu *gpu)
 {
-	if (gpu->index >= MAX_NAMED_GPUS || writer->gpus[gpu->index])
-		return;
-	writer->gpus[gpu->index] = gpu;
-	writer->gpu_count = MAX(writer->gpu_count, (size_t)gpu->index + 1);
-	writer->gpus_written = false;
+	struct label label = feed_label_gpu(gpu);
+
+	for (; writer->gpu_count <= gpu->index; writer->gpu_count++) {
+		GpuName name = { .name = writer->gpu_count == gpu->index ? label.text : NULL };
+
+		if (!buffer_append_message(&writer->gpu_names, GpuInfo_fields,
+					   &(GpuInfo){ .gpus = &name, .gpus_count = 1 }))
+			writer->sequence.failed = true;
+		writer->gpus_written = false;
+	}
 }
 
 static void write_gpu_names(struct perfetto_writer *writer)
 {
-	struct label labels[MAX_NAMED_GPUS];
-	GpuName names[MAX_NAMED_GPUS] = { 0 };
-	GpuInfo info = { .gpus = names, .gpus_count = (pb_size_t)writer->gpu_count };
-
-	for (size_t i = 0; i < writer->gpu_count; i++) {
-		if (writer->gpus[i]) {
-			labels[i] = feed_label_gpu(writer->gpus[i]);
-			names[i].name = labels[i].text;
-		}
-	}
 	if (writer->gpu_count)
-		sequence_write(&writer->sequence, &(TracePacket){ .gpu_info = &info });
+		sequence_write(&writer->sequence,
+			       &(TracePacket){ .gpu_info = buffer_as_field(&writer->gpu_names) });
 	writer->gpus_written = true;
 }
 
@@ -149,6 +144,7 @@ int perfetto_writer_close(struct perfetto_writer *writer)
 
 	int result = writer->sequence.failed ? -ENOMEM : 0;
 	buffer_free(&writer->sequence.scratch);
+	buffer_free(&writer->gpu_names);
 	free(writer->feeds);
 	free(writer);
 	return result;

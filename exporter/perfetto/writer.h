@@ -17,7 +17,7 @@ struct perfetto_writer;
 /* Returns NULL if memory runs out. The target must outlive the writer. */
 struct perfetto_writer *perfetto_writer_open(struct packet_target *target);
 
-/* Names a GPU in the trace. Beginning one of its streams does so too. */
+/* Names a GPU in the trace, as beginning one of its streams does. Lower indexes go first. */
 void perfetto_writer_name_gpu(struct perfetto_writer *writer, const struct gpuring_gpu *gpu);
 
 /* As in struct output_ops. */

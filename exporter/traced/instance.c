@@ -182,6 +182,7 @@ static void settle(struct instance *instance)
 	}
 	if (instance->starting && !instance->stopping)
 		notify(instance, METHOD_NOTIFY_STARTED);
+	instance->host->heap_has_holes |= instance->starting || instance->stopping;
 	instance->starting = false;
 	if (instance->stopping)
 		close_writer(instance);

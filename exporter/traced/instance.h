@@ -14,7 +14,8 @@ struct instance_host {
 	struct instance *instances;
 	struct event_source *collector; /* NULL if events are off */
 	bool collecting;
-	uint64_t flush_id; /* not yet answered, or 0 */
+	bool heap_has_holes; /* much has been freed that the next samples will not need */
+	uint64_t flush_id;   /* not yet answered, or 0 */
 	uint16_t last_writer_id;
 };
 

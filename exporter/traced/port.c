@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <pb_encode.h>
 
-#define RECEIVE_BYTES 4096
+#define RECEIVE_BYTES 1024
 /* Commits are bounded by the shared memory, so only a peer that asks and never reads gets here. */
 #define MAX_QUEUE_BYTES ((size_t)4 * 1024 * 1024)
 /* Hints. The lowest free page is always the next, so most of the buffer is never touched. */

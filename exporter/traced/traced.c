@@ -103,7 +103,7 @@ static void ask_for_gpus(struct producer *producer)
 {
 	int error = gpus_query_start(&producer->query);
 
-	producer->host.gpus_are_fresh = error;
+	producer->host.gpus_are_fresh = error != 0; /* as fresh as they will get */
 	producer->sampler_retry.due_ns = NEVER;
 	if (error)
 		miss_sampler(producer, error);
@@ -130,6 +130,7 @@ static void take_gpus(struct producer *producer)
 		sources_offer_counters(&host->port, host->gpus, gpus);
 	gpus_release(host->gpus);
 	host->gpus = gpus;
+	host->heap_has_holes = true;
 }
 
 static void offer_sources(struct producer *producer)
@@ -139,6 +140,7 @@ static void offer_sources(struct producer *producer)
 	log_info("connected to traced");
 	producer->traced_retry = (struct retry){ .due_ns = NEVER };
 	sources_offer_counters(&host->port, NULL, host->gpus);
+	host->heap_has_holes = true;
 	if (host->collector)
 		sources_offer_events(&host->port);
 }
@@ -187,6 +189,14 @@ static void serve_ready(struct producer *producer, uint64_t now_ns)
 		connect_to_traced(producer);
 }
 
+/* Descriptors pass through the heap at a trace's start, and glibc would keep those pages. */
+static void trim_heap(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
 /* Waits for work at most that long, does it, and returns when to come back at the latest. */
 static uint64_t take_turn(struct producer *producer, int timeout_ms)
 {
@@ -199,6 +209,8 @@ static uint64_t take_turn(struct producer *producer, int timeout_ms)
 	serve_ready(producer, now_ns);
 
 	uint64_t due_ns = advance_traces(producer, now_ns);
+	if (take_flag(&producer->host.heap_has_holes))
+		trim_heap();
 	return MIN(due_ns, MIN(producer->traced_retry.due_ns, producer->sampler_retry.due_ns));
 }
 
@@ -241,21 +253,14 @@ static int watch_descriptors(struct producer *producer, const char *socket)
 	return error;
 }
 
-/* glibc would keep the pages that descriptors passed through, and a heap for the query's thread. */
-static void keep_heap_small(void)
-{
-#ifdef __GLIBC__
-	mallopt(M_MMAP_THRESHOLD, BUFFER_LARGE_BYTES);
-	mallopt(M_ARENA_MAX, 1);
-#endif
-}
-
 int traced_run(const struct traced_options *options)
 {
 	struct producer producer = { .host.port = PORT_CLOSED, .query.fd = -1 };
 	int error = 0;
 
-	keep_heap_small();
+#ifdef __GLIBC__
+	mallopt(M_ARENA_MAX, 1); /* or the query's thread would get a heap of its own */
+#endif
 	if (options->events_socket && *options->events_socket)
 		error = collector_open(options->events_socket, EVENTS_SOCKET_MODE,
 				       &producer.host.collector);
