@@ -120,10 +120,16 @@ static void stop(struct pump *pump)
 	pump->retry_ns = pump->backoff_ns = 0;
 }
 
-/* The kernel's own tick falls on these, and one interrupt is cheaper than two. */
-static uint64_t whole_ms(uint64_t now_ns)
+/* A new grid begins on a round time: the kernel's tick falls on those, and shares its interrupt. */
+static void set_period(struct schedule *schedule, uint64_t period_ns, uint64_t phase_ns)
 {
-	return now_ns - (now_ns - time_asleep_ns()) % NS_PER_MS;
+	uint64_t from_ns = boottime_ns();
+
+	if (!phase_ns) {
+		from_ns -= (from_ns - time_asleep_ns()) % MIN(period_ns, NS_PER_MS);
+		phase_ns = from_ns;
+	}
+	schedule_set(schedule, period_ns, phase_ns, from_ns);
 }
 
 static void follow_demand(struct pump *pump)
@@ -148,10 +154,7 @@ static void follow_demand(struct pump *pump)
 
 	uint64_t period_ns = schedule_divide(asked.period_ns, source->max_period_ns);
 	if (period_ns != schedule->period_ns) {
-		uint64_t now_ns = boottime_ns();
-
-		schedule_set(schedule, period_ns, asked.phase_ns ? asked.phase_ns : whole_ms(now_ns),
-			     now_ns);
+		set_period(schedule, period_ns, asked.phase_ns);
 		demand_plan_wakes(&pump->demand, &pump->feeds);
 		changed = true;
 	}
@@ -182,8 +185,7 @@ static bool has_slept(struct pump *pump, uint64_t now_ns)
 	return time_asleep_ns() > pump->asleep_ns + SUSPEND_NS;
 }
 
-/* A step after the planned time, as a steady pace is the cheapest; after now, if that was missed.
- */
+/* A step after the planned time, to keep a steady pace; after now, if that time was missed. */
 static uint64_t step_on(uint64_t planned_ns, uint64_t step_ns, uint64_t now_ns)
 {
 	return (planned_ns <= now_ns && now_ns - planned_ns < step_ns / 2 ? planned_ns : now_ns) +
@@ -201,18 +203,23 @@ static bool glance(struct pump *pump, uint64_t now_ns)
 	return source->ops->glance(source);
 }
 
+/* On a grid of its own, or a client's odd period would fill the history too fast. */
+static bool take_history_turn(struct pump *pump, uint64_t now_ns)
+{
+	if (now_ns + pump->feeds.schedule.period_ns / 2 < pump->history_due_ns)
+		return false;
+	if (pump->history_due_ns + HISTORY_PERIOD_NS < now_ns)
+		pump->history_due_ns = now_ns;
+	pump->history_due_ns += HISTORY_PERIOD_NS;
+	return true;
+}
+
 static void take_record(struct pump *pump, uint64_t now_ns)
 {
 	struct source *source = &pump->feeds.source;
 	struct schedule *schedule = &pump->feeds.schedule;
 
-	if (pump->history_feeds && now_ns + schedule->period_ns / 2 >= pump->history_due_ns) {
-		pump->feeds.for_history = true;
-		/* On a grid, or a client's odd period would fill the history too fast. */
-		if (pump->history_due_ns + HISTORY_PERIOD_NS < now_ns)
-			pump->history_due_ns = now_ns;
-		pump->history_due_ns += HISTORY_PERIOD_NS;
-	}
+	pump->feeds.for_history |= pump->history_feeds && take_history_turn(pump, now_ns);
 	if (!pump->cause) {
 		enum gpuring_cause cause = source->ops->sample(source);
 
