@@ -1,5 +1,6 @@
 #include "ring/writer.h"
 
+#include "base/array.h"
 #include "ring/slots.h"
 
 #include <stdlib.h>
@@ -8,28 +9,43 @@
 
 #define MIN_SLOTS 16
 
+int writer_open_like(struct writer *writer, const struct writer *model, uint64_t slot_count,
+		     size_t budget_bytes)
+{
+	const struct ring *ring = &model->ring;
+	size_t slot_bytes = sizeof(uint64_t) * ring->slot_words;
+	uint32_t slots = MIN_SLOTS;
+
+	while (slots < slot_count && 2 * slot_bytes * slots <= budget_bytes)
+		slots *= 2;
+	*writer = (struct writer){ .first_column = model->first_column };
+	writer->fd = ring_create(&writer->ring, ring->slot_words, slots, ring->description,
+				 ring->description_bytes);
+	return writer->fd < 0 ? writer->fd : 0;
+}
+
 int writer_open(struct writer *writer, const struct writer_feed *feed, uint64_t slot_count,
 		size_t budget_bytes)
 {
 	struct feed_layout *layout;
-	uint32_t slot_words = first_column_word(feed->feed) + feed->column_count;
-	uint32_t slots = MIN_SLOTS;
-
-	while (slots < slot_count && 2 * sizeof(uint64_t) * slots * slot_words <= budget_bytes)
-		slots *= 2;
-
 	int bytes = description_build(feed->feed, &feed->info, feed->fields, &layout);
+
 	if (bytes < 0)
 		return bytes;
-	*writer = (struct writer){ .first_column = first_column_word(feed->feed) };
-	writer->fd = ring_create(&writer->ring, slot_words, slots, layout, (uint32_t)bytes);
+
+	uint32_t first_column = first_column_word(feed->feed);
+	struct writer model = { .first_column = first_column,
+				.ring = { .description = layout,
+					  .description_bytes = (uint32_t)bytes,
+					  .slot_words = first_column + feed->column_count } };
+	int error = writer_open_like(writer, &model, slot_count, budget_bytes);
 	free(layout);
-	return writer->fd < 0 ? writer->fd : 0;
+	return error;
 }
 
 void writer_close(struct writer *writer)
 {
-	if (writer->ring.header)
+	if (writer_is_open(writer))
 		close(writer->fd);
 	ring_unmap(&writer->ring);
 }
@@ -68,6 +84,11 @@ void writer_append(struct writer *writer, const uint64_t head[RECORD_HEAD_WORDS]
 		writer->tick_start = writer->tick_end;
 		writer->tick_end = slot + 1;
 	}
+}
+
+uint32_t writer_half_ring_ticks(const struct writer *writer)
+{
+	return writer->ring.slot_count / 2 / MAX(writer->tick_end - writer->tick_start, 1);
 }
 
 uint32_t writer_find_tick(const struct writer *writer, uint64_t since_ns, uint64_t *due_ns)

@@ -24,12 +24,24 @@ struct writer_feed {
 int writer_open(struct writer *writer, const struct writer_feed *feed, uint64_t slot_count,
 		size_t budget_bytes);
 
-/* Accepts a zeroed writer. */
+/* The same for another, empty ring of the feed that `model` writes. */
+int writer_open_like(struct writer *writer, const struct writer *model, uint64_t slot_count,
+		     size_t budget_bytes);
+
+/* Accepts a zeroed writer, and leaves one that is not open. */
 void writer_close(struct writer *writer);
+
+static inline bool writer_is_open(const struct writer *writer)
+{
+	return writer->ring.header;
+}
 
 /* Publishes a record; the writer numbers it. With no owner, it ends a tick. */
 void writer_append(struct writer *writer, const uint64_t head[RECORD_HEAD_WORDS],
 		   const struct record_owner *owner, const uint64_t *columns);
+
+/* How many ticks like the latest fill half of the ring. */
+uint32_t writer_half_ring_ticks(const struct writer *writer);
 
 /* The first slot of the latest tick up to `since_ns`, else of the oldest that is safely kept. */
 uint32_t writer_find_tick(const struct writer *writer, uint64_t since_ns, uint64_t *due_ns);

@@ -97,6 +97,14 @@ static void count_in(struct demand *demand, struct subscriber *subscriber,
 	}
 }
 
+static bool has_reader(const struct demand *demand, const struct writer *writer)
+{
+	for (const struct subscriber *each = demand->subscribers; each; each = each->next)
+		if (each->writer == writer)
+			return true;
+	return false;
+}
+
 struct demand_summary demand_review(struct demand *demand, struct feeds *feeds)
 {
 	struct demand_summary summary = { .period_ns = NEVER };
@@ -120,6 +128,9 @@ struct demand_summary demand_review(struct demand *demand, struct feeds *feeds)
 			count_in(demand, subscriber, &summary);
 		link = &subscriber->next;
 	}
+	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
+		if (!has_reader(demand, &feeds->feeds[i].deep))
+			writer_close(&feeds->feeds[i].deep);
 	pthread_mutex_unlock(&demand->lock);
 	return summary;
 }

@@ -41,7 +41,7 @@ bool demand_is_empty(struct demand *demand);
 /* Whether there was a change since the last call. */
 bool demand_take_change(struct demand *demand);
 
-/* Admits the new subscribers and frees those that left. */
+/* Admits the new subscribers and frees those that left, with the rings only they read. */
 struct demand_summary demand_review(struct demand *demand, struct feeds *feeds);
 
 /* After the source's period has changed. */

@@ -4,7 +4,11 @@
 #include "base/text.h"
 #include "ring/slots.h"
 
-#define LIVE_BUDGET_BYTES (512U << 10)
+/* Holds a Mali's counters at 1 ms for over twice the default wake-up delay. */
+#define LIVE_BUDGET_BYTES (256U << 10)
+#define DEEP_BUDGET_BYTES (1U << 20)
+/* One tick can have a row for each of hundreds of clients and cgroups. */
+#define ROWS_BUDGET_BYTES (512U << 10)
 /* A slow feed needs no more slots than this long takes. */
 #define LIVE_SPAN_NS (10 * NS_PER_S)
 /* What the processes feed's rings are sized for; with more rows they span less time. */
@@ -19,7 +23,9 @@ static void append(const struct feeds *feeds, struct feed *feed, const struct re
 		   const uint64_t *columns)
 {
 	writer_append(&feed->live, feed->head, owner, columns);
-	if (feed->history.ring.header && (feeds->for_history || (owner && owner->gone)))
+	if (writer_is_open(&feed->deep))
+		writer_append(&feed->deep, feed->head, owner, columns);
+	if (writer_is_open(&feed->history) && (feeds->for_history || (owner && owner->gone)))
 		writer_append(&feed->history, feed->head, owner, columns);
 }
 
@@ -102,7 +108,8 @@ static int open_rings(struct feeds *feeds, enum gpuring_feed which, uint64_t his
 {
 	const struct source_feed *from = &feeds->source.feeds[which];
 	struct feed *feed = &feeds->feeds[which];
-	uint64_t tick_rows = which == GPURING_FEED_PROCESSES ? USUAL_TICK_ROWS : 1;
+	bool has_rows = which == GPURING_FEED_PROCESSES;
+	uint64_t tick_rows = has_rows ? USUAL_TICK_ROWS : 1;
 	struct writer_feed described = {
 		.feed = which,
 		.info = { .field_count = from->field_count,
@@ -119,13 +126,13 @@ static int open_rings(struct feeds *feeds, enum gpuring_feed which, uint64_t his
 
 	int error = writer_open(&feed->live, &described,
 				tick_rows * LIVE_SPAN_NS / feeds->source.min_period_ns,
-				LIVE_BUDGET_BYTES);
+				has_rows ? ROWS_BUDGET_BYTES : LIVE_BUDGET_BYTES);
 	if (error || !history_ns || which < GPURING_FEED_DEVICE)
 		return error;
 	/* A quarter more, as a reader keeps clear of the slots about to be overwritten. */
-	return writer_open(&feed->history, &described,
-			   tick_rows * (history_ns / HISTORY_PERIOD_NS + 2) * 5 / 4,
-			   RING_MAX_BYTES / 2);
+	return writer_open_like(&feed->history, &feed->live,
+				tick_rows * (history_ns / HISTORY_PERIOD_NS + 2) * 5 / 4,
+				RING_MAX_BYTES / 2);
 }
 
 int feeds_open(struct feeds *feeds, uint64_t history_ns)
@@ -152,6 +159,7 @@ void feeds_close(struct feeds *feeds)
 {
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++) {
 		writer_close(&feeds->feeds[i].live);
+		writer_close(&feeds->feeds[i].deep);
 		writer_close(&feeds->feeds[i].history);
 	}
 	source_close(&feeds->source);
@@ -159,18 +167,14 @@ void feeds_close(struct feeds *feeds)
 
 void feeds_set_wanted(struct feeds *feeds, enum gpuring_feed feed, bool wanted)
 {
-	/* Page faults in the first lap would show as jitter; the slow feeds can take them. */
-	if (wanted && feed < GPURING_FEED_DEVICE && !feeds->feeds[feed].live.sequence)
-		ring_touch(&feeds->feeds[feed].live.ring);
 	feeds->source.feeds[feed].wanted = wanted;
 	feeds->source.feeds[feed].lapsed |= !wanted;
 	feeds->feeds[feed].flowing &= wanted;
 }
 
-uint64_t feeds_half_ring_ns(const struct feeds *feeds, enum gpuring_feed feed)
+int feed_deepen(struct feed *feed)
 {
-	const struct writer *writer = &feeds->feeds[feed].live;
-	uint32_t tick_records = MAX(writer->tick_end - writer->tick_start, 1);
-
-	return writer->ring.slot_count / 2 / tick_records * feeds->schedule.period_ns;
+	if (writer_is_open(&feed->deep))
+		return 0;
+	return writer_open_like(&feed->deep, &feed->live, UINT32_MAX, DEEP_BUDGET_BYTES);
 }

@@ -7,9 +7,11 @@
 
 #define HISTORY_PERIOD_NS UINT64_C(1000000000)
 
+/* Only `live` is always open. */
 struct feed {
 	struct writer live;
-	struct writer history; /* the same totals once a second; zeroed if none is kept */
+	struct writer deep;    /* the same records for longer, while a reader needs that */
+	struct writer history; /* the same totals once a second */
 	bool flowing;	       /* it has had every record since its baseline */
 	uint64_t head[RECORD_HEAD_WORDS];
 };
@@ -21,8 +23,7 @@ struct feeds {
 	bool for_history; /* the records being published go to the history as well */
 };
 
-/* Opens the source, whose ops, host and gpu are set, and makes a ring for each feed that it serves.
- */
+/* Opens the source, whose ops, host and gpu are set, and makes the rings of its feeds. */
 int feeds_open(struct feeds *feeds, uint64_t history_ns);
 void feeds_close(struct feeds *feeds);
 
@@ -31,5 +32,5 @@ int feed_open_absent(struct writer *writer, enum gpuring_feed feed, const char *
 
 void feeds_set_wanted(struct feeds *feeds, enum gpuring_feed feed, bool wanted);
 
-/* How long the writer takes over half of a feed's ring. */
-uint64_t feeds_half_ring_ns(const struct feeds *feeds, enum gpuring_feed feed);
+/* Opens the deep ring, unless it is open. */
+int feed_deepen(struct feed *feed);

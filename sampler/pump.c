@@ -45,7 +45,7 @@ int pump_open(struct pump *pump, const struct source_ops *ops, const struct sour
 		return error;
 	}
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
-		if (pump->feeds.feeds[i].history.ring.header)
+		if (writer_is_open(&pump->feeds.feeds[i].history))
 			pump->history_feeds |= 1U << i;
 	return 0;
 }

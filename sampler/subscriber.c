@@ -35,7 +35,7 @@ static int reserve(struct subscriber *subscriber, struct feeds *feeds, const cha
 	struct source *source = &feeds->source;
 
 	*problem = "the sampler keeps no history of this; set \"history\" in its configuration";
-	if (request->rewind_ns && !feeds->feeds[request->feed].history.ring.header)
+	if (request->rewind_ns && !writer_is_open(&feeds->feeds[request->feed].history))
 		return -ENODATA;
 	*problem = "this GPU has no countables to add";
 	if (request->countable_count && !source->feeds[request->feed].spare_columns)
@@ -53,6 +53,26 @@ static int reserve(struct subscriber *subscriber, struct feeds *feeds, const cha
 	return 0;
 }
 
+/* The deep ring if the live one is half full too soon; without it, the reader is woken sooner. */
+static const struct writer *choose_writer(const struct subscriber *subscriber, struct feeds *feeds)
+{
+	const struct request *request = &subscriber->request;
+	struct feed *feed = &feeds->feeds[request->feed];
+	uint64_t period_ns = subscriber->period_ns;
+	uint64_t unread_ns = GPURING_WAKE_DEFAULT;
+
+	if (request->rewind_ns)
+		return &feed->history;
+	if (feeds->schedule.period_ns)
+		period_ns = MIN(period_ns, feeds->schedule.period_ns);
+	if (request->wake_ns != GPURING_WAKE_NEVER)
+		unread_ns = MAX(unread_ns, request->wake_ns);
+	if (request->feed < GPURING_FEED_DEVICE &&
+	    writer_half_ring_ticks(&feed->live) * period_ns < unread_ns && feed_deepen(feed) == 0)
+		return &feed->deep;
+	return &feed->live;
+}
+
 void subscriber_admit(struct subscriber *subscriber, struct feeds *feeds)
 {
 	const struct request *request = &subscriber->request;
@@ -67,21 +87,15 @@ void subscriber_admit(struct subscriber *subscriber, struct feeds *feeds)
 	if (error) {
 		refuse(subscriber->socket, error, problem);
 		subscriber_release(subscriber, feeds);
+	} else {
+		subscriber->writer = choose_writer(subscriber, feeds);
 	}
-}
-
-static const struct writer *writer_of(const struct subscriber *subscriber,
-				      const struct feeds *feeds)
-{
-	const struct feed *feed = &feeds->feeds[subscriber->request.feed];
-
-	return subscriber->request.rewind_ns ? &feed->history : &feed->live;
 }
 
 static struct reply_position choose_baseline(struct subscriber *subscriber,
 					     const struct feeds *feeds)
 {
-	const struct writer *writer = writer_of(subscriber, feeds);
+	const struct writer *writer = subscriber->writer;
 	uint64_t now_ns = feeds->feeds[subscriber->request.feed].head[RECORD_TS_NS];
 	uint64_t rewind_ns = MIN(subscriber->request.rewind_ns, now_ns);
 	uint64_t period_ns = subscriber->period_ns;
@@ -106,10 +120,10 @@ static struct reply_position choose_baseline(struct subscriber *subscriber,
 bool subscriber_answer(struct subscriber *subscriber, const struct feeds *feeds,
 		       const char *message)
 {
-	const struct writer *writer = writer_of(subscriber, feeds);
+	const struct writer *writer = subscriber->writer;
 
 	if (subscriber->state == SUBSCRIBER_AWAITING_BASELINE) {
-		if (!feeds->feeds[subscriber->request.feed].flowing)
+		if (!feeds->feeds[subscriber->request.feed].flowing || !writer->sequence)
 			return true;
 		send_reply(subscriber->socket,
 			   &(struct reply){ .type = REPLY_ATTACHED,
@@ -132,11 +146,13 @@ bool subscriber_answer(struct subscriber *subscriber, const struct feeds *feeds,
 void subscriber_plan_wake(struct subscriber *subscriber, const struct feeds *feeds)
 {
 	const struct request *request = &subscriber->request;
-	uint64_t half_ring_ns = feeds_half_ring_ns(feeds, request->feed);
-	uint64_t delay_ns = MIN(request->wake_ns, half_ring_ns);
 
 	if (subscriber->state != SUBSCRIBER_ATTACHED || request->wake_ns == GPURING_WAKE_NEVER)
 		return;
+
+	uint64_t half_ring_ns =
+		writer_half_ring_ticks(subscriber->writer) * feeds->schedule.period_ns;
+	uint64_t delay_ns = MIN(request->wake_ns, half_ring_ns);
 	/* Waiting gains nothing beyond the last deadline that the delay covers. */
 	uint64_t wait_ns = delay_ns - delay_ns % subscriber->period_ns;
 	uint64_t latest_ns = subscriber->deadline_ns + wait_ns;

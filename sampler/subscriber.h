@@ -16,6 +16,7 @@ struct subscriber {
 	struct subscriber *next;
 	int socket; /* -1 once the client has left */
 	enum subscriber_state state;
+	const struct writer *writer; /* of the ring that it reads */
 	unsigned syncs_asked;
 	unsigned syncs_owed; /* asked before the next sample begins, so that it can answer them */
 	uint64_t period_ns;
@@ -29,7 +30,7 @@ struct subscriber {
 /* Refuses whatever was asked on a socket, and hangs up. */
 void refuse(int socket, int error, const char *message);
 
-/* Reserves what the request needs, or refuses it. */
+/* Chooses its ring and reserves what the request needs, or refuses it. */
 void subscriber_admit(struct subscriber *subscriber, struct feeds *feeds);
 
 /* Gives back what subscriber_admit() reserved. */

@@ -7,7 +7,7 @@ import pytest
 from harness import MALI_BOARDS, json_lines
 from recordings import assert_exact, intervals, start_exporter, sums, whole_lines, written_fields
 
-RING_RECORDS = 512  # more than a ring holds of all the counters
+RING_RECORDS = 1024  # no ring holds more of all the counters
 
 
 def record(board, *flags):

@@ -2,6 +2,7 @@
 #include "tests/faults/watcher.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -126,6 +127,37 @@ static void an_eager_reader_on_a_slow_board_starves_no_other(void **state)
 	watcher_finish(&patient);
 }
 
+static size_t count_descriptors(void)
+{
+	glob_t found;
+
+	assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &found), 0);
+
+	size_t count = found.gl_pathc;
+	globfree(&found);
+	return count;
+}
+
+static void a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays(void **state)
+{
+	struct watcher slow = begin("rk3568,run=off", "JS0_JOBS");
+	size_t descriptors = count_descriptors();
+	struct watcher fast = watch("JS0_JOBS", 100 * NS_PER_US, GPURING_WAKE_DEFAULT);
+
+	(void)state;
+	world_set("frames=10");
+	for (int i = 0; i < 10; i++) {
+		world_run(40 * NS_PER_MS);
+		watcher_read(&fast);
+	}
+	watcher_finish(&fast);
+	world_run(NS_PER_MS);
+	assert_int_equal(count_descriptors(), descriptors);
+	watcher_finish(&slow);
+	assert_int_equal(fast.lost_records, 0);
+	assert_true(fast.total > 0 && fast.total == slow.total);
+}
+
 static void only_the_process_that_opened_a_reader_ends_its_demand(void **state)
 {
 	struct watcher watcher = begin("rk3568", "GPU_ACTIVE");
@@ -224,6 +256,7 @@ int main(void)
 		WORLD_TEST(a_baseline_inside_a_reported_break_makes_no_overlap),
 		WORLD_TEST(a_field_that_the_next_sampler_lacks_is_unknown_and_the_rest_go_on),
 		WORLD_TEST(an_eager_reader_on_a_slow_board_starves_no_other),
+		WORLD_TEST(a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays),
 		WORLD_TEST(only_the_process_that_opened_a_reader_ends_its_demand),
 		WORLD_TEST(a_client_out_of_descriptors_is_told_so_and_recovers),
 		WORLD_TEST(feeds_appear_once_the_node_can_be_opened),
