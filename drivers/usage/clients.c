@@ -1,7 +1,6 @@
 #include "drivers/usage/clients.h"
 
 #include "base/array.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "drivers/usage/holders.h"
 
@@ -9,19 +8,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
-
-#define FIRST_PID_NAMESPACE "pid:[4026531836]"
-
-/* False under hidepid and in a container. A kernel can lack pid namespaces. */
-static bool proc_lists_every_process(void)
-{
-	char target[sizeof(FIRST_PID_NAMESPACE) + 1] = "";
-
-	return access("/proc/1", F_OK) == 0 &&
-	       (readlink("/proc/self/ns/pid", target, sizeof(target) - 1) < 0 ||
-		strcmp(target, FIRST_PID_NAMESPACE) == 0);
-}
 
 /* These open a compositor's node for it and keep a copy, but never draw. */
 static bool is_seat_manager(const struct drm_client *client)
@@ -36,11 +22,12 @@ static bool is_seat_manager(const struct drm_client *client)
 }
 
 /* The path in the unified hierarchy, or where there is none, in systemd's. */
-static void read_cgroup(const char *process, struct drm_client *client)
+static void read_cgroup(struct kept_file *file, const char *process, struct drm_client *client)
 {
-	char text[PATH_MAX] = "\n";
+	char text[PATH_MAX];
 
-	file_read(text + 1, sizeof(text) - 1, "%s/cgroup", process);
+	text[0] = '\n';
+	kept_read(file, text + 1, sizeof(text) - 1, "%s/cgroup", process);
 
 	char *line = strstr(text, "\n0::");
 	line = line ? line : strstr(text, ":name=systemd:");
@@ -49,7 +36,7 @@ static void read_cgroup(const char *process, struct drm_client *client)
 	text_copy(client->cgroup, sizeof(client->cgroup), path ? strsep(&path, "\n") : "");
 }
 
-static bool read_client(const struct holder *holder, struct drm_client *client)
+static bool read_client(struct holder *holder, struct drm_client *client)
 {
 	char process[32];
 
@@ -57,10 +44,10 @@ static bool read_client(const struct holder *holder, struct drm_client *client)
 	memset(client, 0, sizeof(*client));
 	client->pid = holder->pid;
 	client->opened_after_ns = holder->opened_after_ns;
-	file_read(client->name, sizeof(client->name), "%s/comm", process);
-	read_cgroup(process, client);
+	kept_read(&holder->files.comm, client->name, sizeof(client->name), "%s/comm", process);
+	read_cgroup(&holder->files.cgroup, process, client);
 	/* Last, so that a process that ends meanwhile is not reported without its name. */
-	return fdinfo_read(process, holder->fd, &client->info);
+	return fdinfo_read(&holder->files.fdinfo, process, holder->fd, &client->info);
 }
 
 /* `other` is one more descriptor of the same client. */
@@ -74,23 +61,28 @@ static void merge(struct drm_client *client, const struct drm_client *other)
 	client->opened_after_ns = opened_after_ns;
 }
 
+static bool is_of_gpu(const struct holder *holder, const struct gpu *gpu)
+{
+	return holder->minor == gpu->render_minor || holder->minor == gpu->card_minor;
+}
+
 static int collect(const struct gpu *gpu, struct drm_client *clients, size_t capacity,
 		   bool *any_closed)
 {
 	struct holders *holders;
 	size_t count = 0;
-	int error = capacity ? holders_update(gpu, &holders) : -EINVAL;
+	int error = capacity ? holders_update(&holders) : -EINVAL;
 
 	if (error)
 		return error;
 
-	bool complete = !holders->incomplete && (gpu->simulated || proc_lists_every_process());
+	bool complete = !holders->denied && (!holders->unlisted || gpu->simulated);
 	for (size_t i = 0; i < holders->count; i++) {
 		struct holder *holder = &holders->items[i];
 		struct drm_client client;
 		size_t position = 0;
 
-		if (!holder_is_of(holder, gpu))
+		if (holder->closed || !is_of_gpu(holder, gpu))
 			continue;
 
 		bool has_id = read_client(holder, &client);

@@ -36,15 +36,16 @@ static const struct clock_files *find_files(const struct gpu *gpu, char folder[S
 	return isnan(sysfs_number(folder, i915.top)) ? NULL : &i915;
 }
 
-static double read_hz(const struct clocks *clocks, const char *file)
+static double read_hz(const struct clocks *clocks, struct kept_file *file, const char *name)
 {
-	return sysfs_number(clocks->folder, file) * clocks->files->hz_per_unit;
+	return sysfs_kept_number(file, clocks->folder, name) * clocks->files->hz_per_unit;
 }
 
 static double read_top_hz(const struct clocks *clocks)
 {
 	char text[SYSFS_PAGE_BYTES];
-	double top_hz = read_hz(clocks, clocks->files->top);
+	double top_hz =
+		sysfs_number(clocks->folder, clocks->files->top) * clocks->files->hz_per_unit;
 	char *rest = text;
 
 	file_read(text, sizeof(text), "%s/available_frequencies", clocks->folder);
@@ -120,21 +121,23 @@ static void add_clock(struct clocks *clocks, struct source *source)
 {
 	clocks->columns.clock =
 		add_level(source, "clock", ID_CLOCK, "The clock; unknown while the GPU sleeps");
-	if (!isnan(read_hz(clocks, clocks->files->min)))
+	if (!isnan(read_hz(clocks, &clocks->kept.min, clocks->files->min)))
 		clocks->columns.min = add_level(source, "clock_min", ID_CLOCK_MIN,
 						"The lowest clock allowed at present");
-	if (!isnan(read_hz(clocks, clocks->files->max)))
+	if (!isnan(read_hz(clocks, &clocks->kept.max, clocks->files->max)))
 		clocks->columns.max = add_level(source, "clock_max", ID_CLOCK_MAX,
 						"The highest clock allowed at present");
+	residency_find(&clocks->residency, clocks->folder, "trans_stat");
 	add_mean(clocks, source);
 	add_governor(clocks, source);
 }
 
-static double read_power_state(const struct gpu *gpu)
+static double read_power_state(struct clocks *clocks, const struct gpu *gpu)
 {
-	char name[16];
+	char name[32];
 
-	file_read(name, sizeof(name), "%s/power/runtime_status", gpu->sysfs);
+	kept_read(&clocks->kept.power_state, name, sizeof(name), "%s/power/runtime_status",
+		  gpu->sysfs);
 	return field_state(POWER_STATES, name);
 }
 
@@ -158,8 +161,9 @@ void clocks_open(struct clocks *clocks, struct source *source, double top_hz)
 	if (!isnan(clocks->top_hz))
 		clocks->columns.top = add_level(source, "clock_top", ID_CLOCK_TOP,
 						"The highest clock that the hardware has");
-	if (!isnan(read_power_state(source->gpu)))
+	if (!isnan(read_power_state(clocks, source->gpu)))
 		clocks->columns.power_state = field_add(source, GPURING_FEED_DEVICE, power_state);
+	clocks_close_files(clocks);
 }
 
 /* devfreq's own table misses no change between our reads. Without it, the reading must do. */
@@ -168,7 +172,7 @@ static void add_cycles(struct clocks *clocks, double clock_hz, uint64_t interval
 	struct residency gained;
 	uint64_t before_ns = clocks->running_ns;
 
-	residency_update(clocks->folder, "trans_stat", &clocks->residency, &gained);
+	residency_update(&clocks->residency, &gained);
 	for (size_t i = 0; interval_ns && i < gained.row_count; i++) {
 		clocks->cycles += gained.rows[i].state * gained.rows[i].ms / MS_PER_S;
 		clocks->running_ns += gained.rows[i].ms * NS_PER_MS;
@@ -181,8 +185,8 @@ static void add_cycles(struct clocks *clocks, double clock_hz, uint64_t interval
 
 void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interval_ns)
 {
-	double power_state = read_power_state(source->gpu);
-	char governor[32];
+	double power_state = read_power_state(clocks, source->gpu);
+	char governor[32] = "";
 
 	field_set_level(source, clocks->columns.power_state, power_state);
 	field_set_level(source, clocks->columns.top, clocks->top_hz);
@@ -191,14 +195,29 @@ void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interv
 
 	/* Asleep, the file holds the last clock set; Intel's holds 0 in a lighter sleep too. */
 	bool asleep = power_state == field_state(POWER_STATES, "suspended");
-	double clock_hz = asleep ? NAN : read_hz(clocks, clocks->files->current);
+	double clock_hz =
+		asleep ? NAN : read_hz(clocks, &clocks->kept.current, clocks->files->current);
 	add_cycles(clocks, clock_hz, interval_ns);
-	file_read(governor, sizeof(governor), "%s/governor", clocks->folder);
+	if (clocks->columns.governor != NO_COLUMN)
+		kept_read(&clocks->kept.governor, governor, sizeof(governor), "%s/governor",
+			  clocks->folder);
 
 	field_set_level(source, clocks->columns.clock, clock_hz > 0 ? clock_hz : NAN);
-	field_set_level(source, clocks->columns.min, read_hz(clocks, clocks->files->min));
-	field_set_level(source, clocks->columns.max, read_hz(clocks, clocks->files->max));
+	field_set_level(source, clocks->columns.min,
+			read_hz(clocks, &clocks->kept.min, clocks->files->min));
+	field_set_level(source, clocks->columns.max,
+			read_hz(clocks, &clocks->kept.max, clocks->files->max));
 	field_set_level(source, clocks->columns.governor, field_state(clocks->governors, governor));
 	field_set(source, GPURING_FEED_DEVICE, clocks->columns.cycles, clocks->cycles);
 	field_set(source, GPURING_FEED_DEVICE, clocks->columns.running_ns, clocks->running_ns);
+}
+
+void clocks_close_files(struct clocks *clocks)
+{
+	kept_close(&clocks->residency.kept);
+	kept_close(&clocks->kept.current);
+	kept_close(&clocks->kept.min);
+	kept_close(&clocks->kept.max);
+	kept_close(&clocks->kept.governor);
+	kept_close(&clocks->kept.power_state);
 }

@@ -11,7 +11,10 @@ struct clocks {
 	char folder[SYSFS_PATH_BYTES];
 	char governors[256];
 	double top_hz;
-	struct residency residency;
+	struct residency_file residency;
+	struct {
+		struct kept_file current, min, max, governor, power_state;
+	} kept;
 	uint64_t cycles;
 	uint64_t running_ns;
 	struct {
@@ -24,3 +27,5 @@ void clocks_open(struct clocks *clocks, struct source *source, double top_hz);
 
 /* Sets their values, `interval_ns` after the previous call; 0 takes a baseline. */
 void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interval_ns);
+
+void clocks_close_files(struct clocks *clocks);

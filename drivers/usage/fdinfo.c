@@ -1,7 +1,6 @@
 #include "drivers/usage/fdinfo.h"
 
 #include "base/array.h"
-#include "base/file.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -126,11 +125,11 @@ bool fdinfo_parse(char *text, struct fdinfo *info)
 	return info->client_id != FDINFO_ABSENT;
 }
 
-bool fdinfo_read(const char *process, int fd, struct fdinfo *info)
+bool fdinfo_read(struct kept_file *file, const char *process, int fd, struct fdinfo *info)
 {
 	char text[FDINFO_TEXT_BYTES];
 
-	if (file_read(text, sizeof(text), "%s/fdinfo/%d", process, fd) == sizeof(text) - 1) {
+	if (kept_read(file, text, sizeof(text), "%s/fdinfo/%d", process, fd) == sizeof(text) - 1) {
 		/* The last line was cut short, and half a number is a wrong one. */
 		char *last_line = strrchr(text, '\n');
 

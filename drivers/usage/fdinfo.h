@@ -1,6 +1,8 @@
 /* The usage figures of one open DRM file, as /proc/PID/fdinfo/FD gives them. */
 #pragma once
 
+#include "drivers/usage/kept.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -31,7 +33,7 @@ struct fdinfo {
 bool fdinfo_parse(char *text, struct fdinfo *info);
 
 /* Reads and parses `process`/fdinfo/`fd`, where `process` is a folder in /proc. */
-bool fdinfo_read(const char *process, int fd, struct fdinfo *info);
+bool fdinfo_read(struct kept_file *file, const char *process, int fd, struct fdinfo *info);
 
 /* The engine of that name, or NULL. */
 const struct fdinfo_engine *fdinfo_find_engine(const struct fdinfo *info, const char *name);

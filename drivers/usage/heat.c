@@ -52,7 +52,7 @@ static void add_sensor(struct heat *heat, const char *folder, const char *name)
 		return;
 	snprintf(heat->description + length, sizeof(heat->description) - length, "%s%s",
 		 length ? ", " : "The highest reading of: ", name);
-	text_copy(heat->sensors[heat->sensor_count++], SYSFS_PATH_BYTES, folder);
+	text_copy(heat->sensors[heat->sensor_count++].folder, SYSFS_PATH_BYTES, folder);
 }
 
 /* Such a zone is the SoC's own GPU's, and never that of a card. */
@@ -142,6 +142,7 @@ void heat_open(struct heat *heat, struct source *source)
 	else
 		feed_note(source, GPURING_FEED_DEVICE, "No temperature: no sensor is the GPU's.");
 	if (heat->cooler[0]) {
+		residency_find(&heat->residency, heat->cooler, "stats/time_in_state_ms");
 		heat->throttled_column = field_add(source, GPURING_FEED_DEVICE, throttled_ns);
 		field_add(source, GPURING_FEED_DEVICE, throttled);
 	}
@@ -154,7 +155,7 @@ static double throttled_share(struct heat *heat)
 	double all_ms = 0;
 	double throttled_ms = 0;
 
-	residency_update(heat->cooler, "stats/time_in_state_ms", &heat->residency, &gained);
+	residency_update(&heat->residency, &gained);
 	for (size_t i = 0; i < gained.row_count; i++) {
 		all_ms += (double)gained.rows[i].ms;
 		throttled_ms += gained.rows[i].state ? (double)gained.rows[i].ms : 0;
@@ -162,7 +163,7 @@ static double throttled_share(struct heat *heat)
 	if (all_ms > 0)
 		return throttled_ms / all_ms;
 
-	double state = sysfs_number(heat->cooler, "cur_state");
+	double state = sysfs_kept_number(&heat->cooling_state, heat->cooler, "cur_state");
 	return isnan(state) ? NAN : (double)(state > 0);
 }
 
@@ -171,12 +172,24 @@ void heat_sample(struct heat *heat, struct source *source, uint64_t interval_ns)
 	double hottest = NAN;
 	double share = heat->cooler[0] ? throttled_share(heat) : NAN;
 
-	for (size_t i = 0; i < heat->sensor_count; i++)
-		hottest = sysfs_highest(hottest, sysfs_number(heat->sensors[i], heat->sensor_file));
+	for (size_t i = 0; i < heat->sensor_count; i++) {
+		double reading = sysfs_kept_number(&heat->sensors[i].kept, heat->sensors[i].folder,
+						   heat->sensor_file);
+
+		hottest = sysfs_highest(hottest, reading);
+	}
 	field_set_level(source, heat->temperature_column, hottest / MILLIDEGREES_PER_DEGREE);
 
 	if (!isnan(share))
 		heat->throttled_ns += (uint64_t)(share * (double)interval_ns);
 	field_set(source, GPURING_FEED_DEVICE, heat->throttled_column,
 		  isnan(share) ? SOURCE_UNKNOWN : heat->throttled_ns);
+}
+
+void heat_close_files(struct heat *heat)
+{
+	for (size_t i = 0; i < heat->sensor_count; i++)
+		kept_close(&heat->sensors[i].kept);
+	kept_close(&heat->cooling_state);
+	kept_close(&heat->residency.kept);
 }

@@ -7,12 +7,16 @@
 #define HEAT_SENSORS_MAX 16
 
 struct heat {
-	char sensors[HEAT_SENSORS_MAX][SYSFS_PATH_BYTES]; /* folders */
+	struct {
+		char folder[SYSFS_PATH_BYTES];
+		struct kept_file kept;
+	} sensors[HEAT_SENSORS_MAX];
 	size_t sensor_count;
 	const char *sensor_file;
 	char description[512];
 	char cooler[SYSFS_PATH_BYTES]; /* the cooling device's folder, or "" */
-	struct residency residency;
+	struct kept_file cooling_state;
+	struct residency_file residency;
 	uint64_t throttled_ns;
 	uint32_t temperature_column;
 	uint32_t throttled_column;
@@ -23,3 +27,5 @@ void heat_open(struct heat *heat, struct source *source);
 
 /* Sets their values, `interval_ns` after the previous call; 0 takes a baseline. */
 void heat_sample(struct heat *heat, struct source *source, uint64_t interval_ns);
+
+void heat_close_files(struct heat *heat);

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "drivers/probe.h"
 #include "drivers/usage/fdinfo.h"
 
 #include <dirent.h>
@@ -35,6 +36,7 @@
 #define HOLDERS_MAX 4096
 #define CPU_UNKNOWN UINT64_MAX
 #define PATH_BYTES 64
+#define FIRST_PID_NAMESPACE "pid:[4026531836]"
 
 struct process {
 	int32_t pid;
@@ -46,7 +48,6 @@ static struct {
 	struct holders holders;
 	struct process *processes; /* by rising pid, as /proc lists them */
 	size_t process_count;
-	bool simulated;
 	int inotify_fd;
 	unsigned searches_owed;
 	uint64_t next_search_ns;
@@ -86,6 +87,13 @@ static int32_t node_minor(int32_t pid, int32_t fd)
 	return major(status.st_rdev) == GPU_NODE_MAJOR ? (int32_t)minor(status.st_rdev) : -1;
 }
 
+static void close_files(struct holder *holder)
+{
+	kept_close(&holder->files.comm);
+	kept_close(&holder->files.cgroup);
+	kept_close(&holder->files.fdinfo);
+}
+
 /* False if there is no room. */
 static bool add_holder(int32_t pid, int32_t fd)
 {
@@ -100,8 +108,7 @@ static bool add_holder(int32_t pid, int32_t fd)
 		return true;
 	for (size_t i = 0; i < holders->count; i++) {
 		if (holders->items[i].pid == pid && holders->items[i].fd == fd) {
-			if (holders->items[i].minor == holder.minor)
-				holder.client_id = holders->items[i].client_id;
+			close_files(&holders->items[i]);
 			holders->items[i] = holder;
 			return true;
 		}
@@ -153,7 +160,7 @@ static uint64_t process_cpu_ns(int32_t pid)
 	clockid_t clock;
 	struct timespec time;
 
-	if (state.simulated || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
 		return CPU_UNKNOWN;
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
@@ -186,6 +193,15 @@ static struct process visit_process(int32_t pid)
 	return process;
 }
 
+/* A kernel can lack pid namespaces. */
+static bool proc_lists_every_process(void)
+{
+	char target[sizeof(FIRST_PID_NAMESPACE) + 1] = "";
+
+	return exists(1) && (readlink("/proc/self/ns/pid", target, sizeof(target) - 1) < 0 ||
+			     strcmp(target, FIRST_PID_NAMESPACE) == 0);
+}
+
 /* Walks each process that is new or has run. */
 static int search(void)
 {
@@ -196,7 +212,8 @@ static int search(void)
 
 	if (!proc)
 		return -errno;
-	state.holders.incomplete = false;
+	state.holders.denied = false;
+	state.holders.unlisted = !proc_lists_every_process();
 	for (const struct dirent *entry; (entry = readdir(proc));) {
 		int32_t pid = entry_number(entry);
 
@@ -205,7 +222,7 @@ static int search(void)
 
 		struct process process = visit_process(pid);
 		struct process *grown = array_grow(processes, count, sizeof(process));
-		state.holders.incomplete |= process.denied;
+		state.holders.denied |= process.denied;
 		if (grown) { /* else it is only walked again next time */
 			processes = grown;
 			processes[count++] = process;
@@ -218,66 +235,70 @@ static int search(void)
 	return 0;
 }
 
+/* The folder goes with the last DRM device, and takes its watch along. */
+static void renew_watch(void)
+{
+	if (state.inotify_fd < 0)
+		state.inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	if (watch_nodes("/dev/dri") < 0)
+		file_close(&state.inotify_fd);
+}
+
 /* True if a node may have been opened since the previous call. */
 static bool take_events(void)
 {
 	char events[4096];
 	bool opened = false;
 
-	if (state.simulated)
+	if (state.inotify_fd < 0)
 		return true;
-	if (state.inotify_fd < 0) {
-		state.inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-		if (watch_nodes("/dev/dri") < 0)
-			file_close(&state.inotify_fd);
-		return true;
-	}
 	while (read(state.inotify_fd, events, sizeof(events)) > 0)
 		opened = true;
 	return opened;
-}
-
-bool holder_is_of(const struct holder *holder, const struct gpu *gpu)
-{
-	return holder->minor == gpu->render_minor || holder->minor == gpu->card_minor;
 }
 
 /* The kernel never reuses a client id, so the same id means the same file. */
 bool holder_confirm(struct holder *holder, uint64_t client_id)
 {
 	if ((client_id == FDINFO_ABSENT || client_id != holder->client_id) &&
-	    node_minor(holder->pid, holder->fd) != holder->minor)
+	    node_minor(holder->pid, holder->fd) != holder->minor) {
 		holder->closed = true;
+		/* Its client may live on in a child, or have been passed on. */
+		state.searches_owed = SEARCHES_PER_EVENT;
+	}
 	holder->client_id = client_id;
 	return !holder->closed;
 }
 
-/* True if any was closed: its client may live on in a child, or have been passed on. */
-static bool drop_closed_holders(const struct gpu *gpu)
+/* Asks after each, because nobody reads the holders of a display or of a GPU with no reader. */
+static void drop_closed_holders(void)
 {
 	struct holders *holders = &state.holders;
 	size_t count = holders->count;
 
 	holders->count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct holder holder = holders->items[i];
+		struct holder *holder = &holders->items[i];
 
-		if (!holder.closed &&
-		    (holder_is_of(&holder, gpu) || holder_confirm(&holder, FDINFO_ABSENT)))
-			holders->items[holders->count++] = holder;
+		if (holder->closed || node_minor(holder->pid, holder->fd) != holder->minor)
+			close_files(holder);
+		else
+			holders->items[holders->count++] = *holder;
 	}
-	return holders->count < count;
 }
 
 static int search_and_rest(uint64_t now_ns)
 {
 	uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	int error = search();
 
+	renew_watch();
+	drop_closed_holders();
+
+	int error = search();
 	if (error)
 		return error;
 
-	uint64_t cost_ns = state.simulated ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+	uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
 	state.next_search_ns = now_ns + MIN(cost_ns * SEARCH_REST_FACTOR, SEARCH_REST_MAX_NS);
 	state.next_sweep_ns = now_ns + MIN(MAX(cost_ns * SWEEP_REST_FACTOR, SWEEP_REST_MIN_NS),
 					   SWEEP_REST_MAX_NS);
@@ -286,14 +307,11 @@ static int search_and_rest(uint64_t now_ns)
 	return 0;
 }
 
-int holders_update(const struct gpu *gpu, struct holders **holders)
+int holders_update(struct holders **holders)
 {
 	uint64_t now_ns = boottime_ns();
 
-	state.simulated = gpu->simulated;
 	*holders = &state.holders;
-	if (drop_closed_holders(gpu))
-		state.searches_owed = SEARCHES_PER_EVENT;
 	if (take_events())
 		state.searches_owed = SEARCHES_PER_EVENT;
 	if (state.searches_owed && now_ns < state.next_search_ns)

@@ -95,13 +95,15 @@ static bool is_adreno_before_600(const struct gpu *gpu, int fd)
 
 static int learn_from_own_file(struct survey *survey, const struct source *source)
 {
+	struct kept_file file = { 0 };
 	struct fdinfo info;
 	int fd = node_open(source);
 
 	if (fd < 0)
 		return fd;
-	if (fdinfo_read("/proc/self", fd, &info))
+	if (fdinfo_read(&file, "/proc/self", fd, &info))
 		learn_from(&survey->layout, &info);
+	kept_close(&file);
 	survey->time_stays_zero = is_adreno_before_600(source->gpu, fd);
 	file_close(&fd);
 	return 0;
@@ -163,16 +165,16 @@ void survey_explain_switch(struct source *source, int error)
 			debug_path);
 }
 
-bool survey_kernel_counts(const struct survey *survey, const struct gpu *gpu)
+bool survey_kernel_counts(struct survey *survey, const struct gpu *gpu)
 {
 	if (!survey->profiling_bit)
 		return true;
 
-	double setting = sysfs_number(gpu->sysfs, "profiling");
+	double setting = sysfs_kept_number(&survey->profiling, gpu->sysfs, "profiling");
 	return setting > 0 && ((uint64_t)setting & survey->profiling_bit);
 }
 
-static void check_switch(const struct survey *survey, struct source *source)
+static void check_switch(struct survey *survey, struct source *source)
 {
 	char path[SYSFS_PATH_BYTES];
 	struct stat status;
@@ -230,5 +232,6 @@ void survey_take(struct survey *survey, struct source *source, const struct look
 		layout->engine_count = 0;
 		explain_silence(source, facts, open_error);
 	}
+	kept_close(&survey->profiling);
 	source->problem[0] = '\0';
 }

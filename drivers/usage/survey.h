@@ -9,13 +9,14 @@ struct survey {
 	bool absent_means_idle;
 	bool time_stays_zero;
 	uint32_t profiling_bit; /* of the switch that turns busy time on; 0 if it needs none */
+	struct kept_file profiling;
 };
 
 /* Opens the GPU's node once. `look` holds the clients of the moment. */
 void survey_take(struct survey *survey, struct source *source, const struct look *look);
 
 /* Whether the kernel is counting busy time now, as far as sysfs tells. */
-bool survey_kernel_counts(const struct survey *survey, const struct gpu *gpu);
+bool survey_kernel_counts(struct survey *survey, const struct gpu *gpu);
 
 /* Says in the notes and in `problem` why the profiling switch stays off, and the remedy. */
 void survey_explain_switch(struct source *source, int error);

@@ -13,14 +13,26 @@
 /* trans_stat has no space between columns, so after 11 days a time touches the count before it. */
 #define TIME_COLUMN_DIGITS 10
 
-double sysfs_number(const char *folder, const char *file)
+double sysfs_kept_number(struct kept_file *file, const char *folder, const char *name)
 {
-	int64_t number;
-	int fd = folder[0] && file ? file_open("%s/%s", folder, file) : -1;
-	int error = fd < 0 ? fd : file_reread_number(fd, &number);
+	char text[32];
+	char *end;
 
-	file_close(&fd);
-	return error ? NAN : (double)number;
+	if (!name)
+		return NAN;
+	kept_read(file, text, sizeof(text), "%s/%s", folder, name);
+
+	long long number = strtoll(text, &end, 10);
+	return end == text ? NAN : (double)number;
+}
+
+double sysfs_number(const char *folder, const char *name)
+{
+	struct kept_file file = { 0 };
+	double number = sysfs_kept_number(&file, folder, name);
+
+	kept_close(&file);
+	return number;
 }
 
 double sysfs_highest(double left, double right)
@@ -73,21 +85,39 @@ void residency_parse(char *text, struct residency *table)
 	}
 }
 
-void residency_update(const char *folder, const char *file, struct residency *table,
-		      struct residency *gained)
+void residency_find(struct residency_file *file, const char *folder, const char *name)
+{
+	int fd = file_open("%s/%s", folder, name);
+
+	*file = (struct residency_file){ .folder = folder, .name = fd < 0 ? NULL : name };
+	file_close(&fd);
+}
+
+static bool continues(const struct residency *before, const struct residency *now)
+{
+	if (before->row_count != now->row_count)
+		return false;
+	for (size_t i = 0; i < now->row_count; i++)
+		if (now->rows[i].state != before->rows[i].state ||
+		    now->rows[i].ms < before->rows[i].ms)
+			return false;
+	return true;
+}
+
+void residency_update(struct residency_file *file, struct residency *gained)
 {
 	char text[SYSFS_PAGE_BYTES];
-	const struct residency before = *table;
+	struct residency now;
 
-	file_read(text, sizeof(text), "%s/%s", folder, file);
-	residency_parse(text, table);
-	*gained = *table;
-	if (before.row_count != table->row_count)
-		gained->row_count = 0;
-	for (size_t i = 0; i < gained->row_count; i++) {
-		if (table->rows[i].state != before.rows[i].state ||
-		    table->rows[i].ms < before.rows[i].ms)
-			gained->row_count = 0;
-		gained->rows[i].ms -= before.rows[i].ms;
-	}
+	gained->row_count = 0;
+	if (!file->name)
+		return;
+	kept_read(&file->kept, text, sizeof(text), "%s/%s", file->folder, file->name);
+	residency_parse(text, &now);
+	if (continues(&file->last, &now))
+		gained->row_count = now.row_count;
+	for (size_t i = 0; i < gained->row_count; i++)
+		gained->rows[i] = (struct residency_row){ now.rows[i].state,
+							  now.rows[i].ms - file->last.rows[i].ms };
+	file->last = now;
 }

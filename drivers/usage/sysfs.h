@@ -1,7 +1,8 @@
-/* Numbers and tables in sysfs. Each read opens its file, so a rebound driver is no trouble. */
+/* Numbers and tables in sysfs. */
 #pragma once
 
 #include "drivers/probe.h"
+#include "drivers/usage/kept.h"
 
 #define SYSFS_PATH_BYTES 384
 #define SYSFS_PAGE_BYTES 4096
@@ -16,8 +17,17 @@ struct residency {
 	} rows[RESIDENCY_ROWS_MAX];
 };
 
+/* A file that holds such a table. */
+struct residency_file {
+	const char *folder;
+	const char *name; /* NULL if this kernel has none */
+	struct kept_file kept;
+	struct residency last;
+};
+
 /* NaN if the file is missing, fails or holds no number. */
-double sysfs_number(const char *folder, const char *file);
+double sysfs_number(const char *folder, const char *name);
+double sysfs_kept_number(struct kept_file *file, const char *folder, const char *name);
 
 /* The higher of two such numbers, or the one that is known. fmax() would load libm. */
 double sysfs_highest(double left, double right);
@@ -31,9 +41,11 @@ bool sysfs_find_hwmon(const struct gpu *gpu, char found[SYSFS_PATH_BYTES]);
 /* Takes each line's first number as a state and its last as the time. Cuts `text` up. */
 void residency_parse(char *text, struct residency *table);
 
+/* Both texts must outlive `file`. */
+void residency_find(struct residency_file *file, const char *folder, const char *name);
+
 /*
- * Reads the table anew, and leaves in `gained` each row's time since `table` was last read. That
- * has no rows if the file is missing, or the kernel's counts were reset.
+ * Leaves in `gained` each row's time since the previous call. That has no rows if the file is
+ * missing, or the kernel's counts were reset.
  */
-void residency_update(const char *folder, const char *file, struct residency *table,
-		      struct residency *gained);
+void residency_update(struct residency_file *file, struct residency *gained);

@@ -212,6 +212,9 @@ static void usage_stop(struct source *source)
 	if (usage->holds_switch)
 		source->host->release_switch(source->gpu, SWITCH_PROFILING);
 	usage->holds_switch = false;
+	kept_close(&usage->survey.profiling);
+	clocks_close_files(&usage->clocks);
+	heat_close_files(&usage->heat);
 }
 
 const struct source_ops usage_source = {

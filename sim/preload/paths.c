@@ -13,8 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL_OPENAT REAL(openat, LARGE_FILE(openat))
@@ -323,6 +325,29 @@ EXPORT char *realpath(const char *path, char *resolved)
 	const char *inside =
 		target + (is_within(target, preload_folder) ? strlen(preload_folder) : 0);
 	return resolved ? memcpy(resolved, inside, strlen(inside) + 1) : strdup(inside);
+}
+
+/* Opening a node opens its stand-in too, so the real kernel reports that. */
+EXPORT int inotify_add_watch(int fd, const char *path, uint32_t mask)
+{
+	char inside[PATH_MAX];
+
+	if (is_replaced(path)) {
+		snprintf(inside, sizeof(inside), "/proc/self/fd/%d%s", preload_board.folder_fd,
+			 path);
+		path = inside;
+	}
+	return REAL(inotify_add_watch, "inotify_add_watch")(fd, path, mask);
+}
+
+/* A board's process has no CPU time, whichever of the machine's has the same pid. */
+EXPORT int clock_getcpuclockid(pid_t pid, clockid_t *clock)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return is_replaced(path) ? ESRCH
+				 : REAL(clock_getcpuclockid, "clock_getcpuclockid")(pid, clock);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

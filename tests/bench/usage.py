@@ -23,10 +23,12 @@ Timing = collections.namedtuple("Timing", "rate_hz error_us")
 
 @contextlib.contextmanager
 def crowd(wake_ms=None):
-    """Processes with many descriptors, none of them a GPU's. Gives their pids."""
+    """Processes with many descriptors, none of them a GPU's."""
     with contextlib.closing(Holder()) as parent:
         parent.ask(f"[os.open('/dev/null', 0) for _ in range({CROWD_DESCRIPTORS - 3})]")
-        yield [int(parent.ask(f"fork({wake_ms})")) for _ in range(CROWD_PROCESSES)]
+        for _ in range(CROWD_PROCESSES):
+            parent.ask(f"fork({wake_ms})")
+        yield
 
 
 @contextlib.contextmanager
@@ -74,10 +76,8 @@ def compare_with_walk(bench, name, wake_ms):
         bench.report(f"{name}: that search / a full walk", scanner.cpu_ns / walk_ns, "times")
 
 
-def watch_counters(bench, pids, fields):
+def watch_counters(bench, fields):
     with Board("rk3568,workload=bench") as board:
-        for pid in pids:
-            board.path(f"/proc/{pid}").symlink_to(f"/proc/{pid}")
         sampler = board.start_sampler()
         exporter = board.start("gpuring-exporter", "--format", "json", "--period", "1ms",
                                "--counters", fields)
@@ -89,24 +89,20 @@ def watch_counters(bench, pids, fields):
 
 def watch_counters_while_scanning(bench, scanner):
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        timing = pool.submit(watch_counters, bench, [], "gpu_busy,engine_busy")
+        timing = pool.submit(watch_counters, bench, "gpu_busy,engine_busy")
         while not concurrent.futures.wait([timing], timeout=0.1).done:
             scanner.scan()
         return timing.result()
 
 
 def compare_counter_timing(bench):
-    """On a simulated board every scan is a full walk: a worst case that no real system keeps up."""
-    with crowd() as pids, scanner_with_clients(3) as (scanner, _):
+    with crowd(), scanner_with_clients(3) as (scanner, _):
         results = bench.take_turns(
-            alone=lambda: watch_counters(bench, [], "gpu_busy"),
-            scanning=lambda: watch_counters_while_scanning(bench, scanner),
-            walking=lambda: watch_counters(bench, pids, "gpu_busy,engine_busy"))
-    alone, scanning, walking = (median(results[who], "rate_hz") for who in results)
+            alone=lambda: watch_counters(bench, "gpu_busy"),
+            scanning=lambda: watch_counters_while_scanning(bench, scanner))
+    alone, scanning = (median(results[who], "rate_hz") for who in results)
     bench.report("counters at 1 ms: rate while scanning at 10 Hz / alone", scanning / alone,
                  "times", at_least=0.99)
-    bench.report("counters at 1 ms: rate while walking without pause / alone", walking / alone,
-                 "times")
     for who, timings in results.items():
         bench.report(f"counters at 1 ms: period error, 99th percentile, {who}",
                      median(timings, "error_us"), "us")

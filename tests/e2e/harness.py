@@ -270,6 +270,8 @@ class Board:
         self.path(f"/proc/{pid}/fd").mkdir(exist_ok=True)
         self.path(f"/proc/{pid}/fd/{fd}").symlink_to(
             node or f"/dev/dri/renderD{truth.render_minor}")
+        # As on a real system, opening the node is what announces the client.
+        self.path(f"/dev/dri/renderD{truth.render_minor}").read_bytes()
 
     def remove_client(self, pid):
         """As in /proc, a file of the process that is still open gives nothing more."""

@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -72,6 +73,16 @@ def test_a_seat_manager_is_not_charged_for_its_compositor(scanner, start_holder)
     assert scanner.scan()[client_id].pid == compositor
 
 
+def test_a_new_name_shows_in_the_next_scan(scanner, start_holder):
+    parent, client_id = start_holder(), next(client_ids)
+    parent.hold(scanner.node, client_id)
+    child = int(parent.ask("fork()"))
+    scanner.settle()
+    assert scanner.scan()[client_id].pid == parent.pid
+    parent.ask("open('/proc/self/comm', 'w').write('seatd')")
+    assert scanner.scan()[client_id].pid == child
+
+
 def test_a_closed_client_goes_at_once(scanner, start_holder):
     game, client_id = start_holder(), next(client_ids)
     fd = game.hold(scanner.node, client_id)
@@ -98,6 +109,21 @@ def test_clients_past_the_limit_are_marked_as_unseen(scanner, start_holder):
     clients = scanner.scan()
     assert len(clients) == 256
     assert list(clients.values())[-1].pid == UNSEEN
+
+
+def test_files_kept_for_clients_are_limited_and_are_closed_when_they_go(scanner, start_holder):
+    game, first_id = start_holder(), next(client_ids) * 1000
+
+    def kept_files():
+        links = Path(f"/proc/{scanner.pid}/fd").iterdir()
+        return sum(os.readlink(link).startswith(f"/proc/{game.pid}/") for link in links)
+
+    fds = game.ask(f"[hold({str(scanner.node)!r}, {first_id} + i) for i in range(400)]")
+    scanner.scan()
+    assert 0 < kept_files() < 512
+    game.ask(f"[os.close(fd) for fd in {fds}]")
+    scanner.settle()
+    assert kept_files() == 0
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from watching import Watch, replace
+from watching import Watch, remove, replace
 
 MHZ = 1_000_000
 ZONES = "/sys/class/thermal"
@@ -141,7 +141,7 @@ def test_each_file_can_go_and_takes_only_its_own_field_along(board):
         (board.device_path("power/runtime_status"), {"power_state"}),
         (board.path(f"{ZONES}/cooling_device1/cur_state"), {"throttled", "THROTTLED_NS"}),
     ]:
-        path.unlink()
+        remove(path)
         assert names <= expected
         expected -= names
         assert set(watch.next()) == expected

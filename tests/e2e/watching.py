@@ -1,5 +1,6 @@
 """Following the device and processes feeds of a board whose files a test edits."""
 
+import contextlib
 import subprocess
 import time
 
@@ -19,11 +20,26 @@ def fdinfo(client_id, driver="panfrost", memory="0", **busy_ms):
     return "\n".join(lines) + "\n"
 
 
+@contextlib.contextmanager
+def retiring(path):
+    """As in sysfs and /proc, the file that was there gives nothing more to those who hold it."""
+    path.chmod(0o644)
+    with open(path, "r+") as old:
+        yield
+        old.truncate()
+
+
 def replace(path, text):
     """Changes a file at one instant."""
     fresh = path.with_name(".fresh")
     fresh.write_text(text)
-    fresh.replace(path)
+    with retiring(path):
+        fresh.replace(path)
+
+
+def remove(path):
+    with retiring(path):
+        path.unlink()
 
 
 class Watch:

@@ -40,7 +40,6 @@ static void begin(uint64_t history_ns)
 
 static void write_file(const char *path, const char *text)
 {
-	unlink(path);
 	assert_int_equal(file_write(path, O_CREAT, text), 0);
 }
 
@@ -62,6 +61,8 @@ static void add_client(int pid)
 	assert_int_equal(symlink("/dev/dri/renderD128", world_path("/proc/%d/fd/5", pid)), 0);
 	write_file(world_path("/proc/%d/cgroup", pid), "0::/short.scope\n");
 	set_busy(pid, 0);
+	/* Opening the node is what announces the client. */
+	assert_int_equal(close(file_open("%s", world_path("/dev/dri/renderD128"))), 0);
 }
 
 static void live_briefly(int pid, unsigned busy_ns)
@@ -70,6 +71,8 @@ static void live_briefly(int pid, unsigned busy_ns)
 	world_run(2 * TICK_NS);
 	set_busy(pid, busy_ns);
 	world_run(2 * TICK_NS);
+	/* As in /proc, a file that is still open gives nothing more. */
+	write_file(world_path("/proc/%d/fdinfo/5", pid), "");
 	folder_remove(world_path("/proc/%d", pid));
 }
 

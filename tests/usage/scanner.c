@@ -9,7 +9,6 @@
  * (give up root). The answer is a line with the CPU time in ns, then ID:PID:NEW for each client.
  */
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "drivers/usage/clients.h"
 
@@ -28,17 +27,17 @@
 
 static char node_folder[PATH_MAX];
 
-bool __real_fdinfo_read(const char *process, int fd, struct fdinfo *info);
-bool __wrap_fdinfo_read(const char *process, int fd, struct fdinfo *info);
+bool __real_fdinfo_read(struct kept_file *file, const char *process, int fd, struct fdinfo *info);
+bool __wrap_fdinfo_read(struct kept_file *file, const char *process, int fd, struct fdinfo *info);
 int __real_inotify_add_watch(int fd, const char *path, uint32_t mask);
 int __wrap_inotify_add_watch(int fd, const char *path, uint32_t mask);
 
-bool __wrap_fdinfo_read(const char *process, int fd, struct fdinfo *info)
+bool __wrap_fdinfo_read(struct kept_file *file, const char *process, int fd, struct fdinfo *info)
 {
 	char text[64];
 
-	__real_fdinfo_read(process, fd, info);
-	if (file_read(text, sizeof(text), "%s/fdinfo/%d", process, fd) <= 0)
+	__real_fdinfo_read(file, process, fd, info);
+	if (kept_read(file, text, sizeof(text), "%s/fdinfo/%d", process, fd) <= 0)
 		return false;
 	info->client_id = strtoull(text + strlen("pos:"), NULL, 10);
 	return true;
