@@ -1,7 +1,6 @@
 #include "sampler/host.h"
 
 #include "base/socket.h"
-#include "drivers/usage/clients.h"
 #include "sampler/keeper.h"
 
 #include <errno.h>
@@ -40,13 +39,18 @@ void host_stop_keeper(void)
 	waitpid(keeper_pid, NULL, 0);
 }
 
+static bool receive_whole(void *message, size_t bytes, struct socket_fds *fds)
+{
+	return socket_receive(channel, message, bytes, fds) == (ssize_t)bytes;
+}
+
 /* With the lock held. `fds` goes out with the request, and is replaced by what comes back. */
 static int exchange(const struct keeper_request *request, struct socket_fds *fds)
 {
 	int32_t result;
 
 	if (socket_send(channel, request, sizeof(*request), fds) ||
-	    socket_receive(channel, &result, sizeof(result), fds) != (ssize_t)sizeof(result))
+	    !receive_whole(&result, sizeof(result), fds))
 		return -EPIPE;
 	return result;
 }
@@ -100,8 +104,7 @@ static int open_stream(int fd, struct msm_stream_request *stream)
 
 	pthread_mutex_lock(&lock);
 	int error = exchange(&request, &fds);
-	if (error == -E2BIG && socket_receive(channel, stream->counts, sizeof(stream->counts),
-					      NULL) != (ssize_t)sizeof(stream->counts))
+	if (error == -E2BIG && !receive_whole(stream->counts, sizeof(stream->counts), NULL))
 		error = -EPIPE;
 	pthread_mutex_unlock(&lock);
 	return take_fd(error, &fds);
@@ -109,17 +112,17 @@ static int open_stream(int fd, struct msm_stream_request *stream)
 
 static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
 {
-	struct drm_client surplus;
+	const struct keeper_request request = { .task = KEEPER_SCAN_CLIENTS,
+						.client_capacity = capacity,
+						.gpu = *gpu };
 
 	pthread_mutex_lock(&lock);
-	int count = exchange(&(struct keeper_request){ .task = KEEPER_SCAN_CLIENTS, .gpu = *gpu },
-			     NULL);
-	for (int i = 0; i < count; i++)
-		if (socket_receive(channel, (size_t)i < capacity ? &clients[i] : &surplus,
-				   sizeof(*clients), NULL) != (ssize_t)sizeof(*clients))
+	int count = exchange(&request, NULL);
+	for (int i = 0; i < count; i += KEEPER_CLIENTS_PER_MESSAGE)
+		if (!receive_whole(&clients[i], keeper_message_bytes(count - i), NULL))
 			count = -EPIPE;
 	pthread_mutex_unlock(&lock);
-	return count > 0 && (size_t)count > capacity ? (int)capacity : count;
+	return count;
 }
 
 const struct source_host keeper_host = {

@@ -2,7 +2,6 @@
 
 #include "base/service.h"
 #include "base/socket.h"
-#include "drivers/usage/clients.h"
 #include "sampler/switches.h"
 
 #include <errno.h>
@@ -46,7 +45,8 @@ static int32_t perform(const struct config *config, struct keeper_request *reque
 		switches_release(config, &request->gpu, request->which);
 		return 0;
 	case KEEPER_SCAN_CLIENTS:
-		return drm_clients_scan(&request->gpu, clients, DRM_CLIENTS_MAX);
+		return drm_clients_scan(&request->gpu, clients,
+					MIN(request->client_capacity, DRM_CLIENTS_MAX));
 	default:
 		return result;
 	}
@@ -88,8 +88,9 @@ void keeper_run(int channel, const struct config *config, const char *socket_pat
 		if (request.task == KEEPER_OPEN_STREAM && result == -E2BIG)
 			socket_send(channel, request.stream.counts, sizeof(request.stream.counts),
 				    NULL);
-		for (int32_t i = 0; request.task == KEEPER_SCAN_CLIENTS && i < result; i++)
-			socket_send(channel, &clients[i], sizeof(clients[i]), NULL);
+		for (int32_t i = 0; request.task == KEEPER_SCAN_CLIENTS && i < result;
+		     i += KEEPER_CLIENTS_PER_MESSAGE)
+			socket_send(channel, &clients[i], keeper_message_bytes(result - i), NULL);
 	}
 	switches_release_all(config);
 	_exit(EXIT_SUCCESS);
