@@ -7,6 +7,7 @@ target_link_libraries(faults_world PUBLIC gpuring_sampling gpuring_config gpurin
 target_link_options(faults_world PUBLIC LINKER:--wrap=pump_start,--wrap=poll)
 
 add_unit_test(attachment faults_world)
+add_unit_test(busy faults_world)
 add_unit_test(rows faults_world)
 
 if(NOT GPURING_MINIMAL)
