@@ -65,6 +65,8 @@ static const char *describe_error(enum json_tokener_error error, const char *at)
 {
 	if (*at == '#')
 		return "a comment begins with //, not #";
+	if (*at == '`')
+		return "a Markdown fence is not JSON; remove the lines that begin with ```";
 	if ((unsigned char)*at >= 0x80)
 		return "a character that JSON does not allow here, such as a curly quote or a "
 		       "no-break space";

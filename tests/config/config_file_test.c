@@ -90,6 +90,7 @@ static void errors_give_the_place_and_the_cause(void **state)
 		{ "{\"socket\": null}", "socket: give a string, not null" },
 		{ "{\"socket\": \"a\\u0000b\"}", "socket: give a string" },
 		{ "{\"counters\": [\"a\", 1]}", "counters: each item must be a string" },
+		{ "```json\n{}\n```", ":1:1: a Markdown fence" },
 		{ "# note\n{}", ":1:1: a comment begins with //" },
 		{ "{\xe2\x80\x9chistory\xe2\x80\x9d: 1}",
 		  ":1:2: a character that JSON does not allow" },
