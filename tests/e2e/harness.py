@@ -13,7 +13,7 @@ import types
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("GPURING_BUILD", SOURCE / "build")).resolve()
+BUILD = Path(os.environ.get("GPURING_BUILD", SOURCE / "build/test")).resolve()
 PATIENCE_S = 30
 LOCKED_S = 2
 MALI_BOARDS = ("h6 exynos5433 rk3399 mt8183 h616 g12a exynos850 rk3568 mt8370 mt8192 mt8395 "
