@@ -55,21 +55,31 @@ int style_print(FILE *out, enum style style, const char *format, ...)
 	return (int)strlen(safe);
 }
 
+int style_fit_words(const char *text, int room)
+{
+	int length = (int)strlen(text);
+
+	if (length <= room)
+		return length;
+
+	const char *space = memrchr(text, ' ', (size_t)room + 1);
+	return space ? (int)(space - text) : 0;
+}
+
 void style_wrap(FILE *out, enum style style, int indent, const char *text)
 {
 	struct winsize window = { 0 };
 
 	ioctl(fileno(out), TIOCGWINSZ, &window);
+	for (int room = window.ws_col - indent - 1; room >= NARROWEST_WRAP;) {
+		int length = style_fit_words(text, room);
 
-	int room = window.ws_col - indent - 1;
-	while (room >= NARROWEST_WRAP && strlen(text) > (size_t)room) {
-		const char *space = memrchr(text, ' ', (size_t)room + 1);
-
-		if (!space && !(space = strchr(text, ' ')))
+		length = length ? length : (int)strcspn(text, " ");
+		if (!text[length])
 			break;
-		style_print(out, style, "%.*s\n", (int)(space - text), text);
+		style_print(out, style, "%.*s\n", length, text);
 		fprintf(out, "%*s", indent, "");
-		text = space + 1;
+		text += length + 1;
 	}
 	style_print(out, style, "%s\n", text);
 }

@@ -23,6 +23,9 @@ bool style_is_terminal(FILE *out);
 int style_print(FILE *out, enum style style, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* The length of as many whole words as fit in `room` bytes, which may be none. */
+int style_fit_words(const char *text, int room);
+
 /* Ends the line with `text`, which starts at column `indent` and wraps to it on a terminal. */
 void style_wrap(FILE *out, enum style style, int indent, const char *text);
 

@@ -1,11 +1,10 @@
 /* Load, clock, temperature and memory, now and lately. */
 #include "cli/top/view.h"
 
-#include "base/array.h"
-#include "base/text.h"
 #include "cli/quantity.h"
+#include "cli/style.h"
+#include "exporter/selection.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,18 +26,14 @@ struct panel {
 
 static void append_state(struct panel *panel, const struct gauge *device, const char *name)
 {
-	double position = gauge_get(device, name);
+	int position = gauge_find(device, name);
 	size_t used = strlen(panel->remark);
-	char state[32] = "";
+	char state[SELECTION_STATE_BYTES];
 
-	if (isnan(position))
-		return;
-
-	const char *states = device->stream.fields[gauge_find(device, name)]->states;
-	for (int i = 0; i <= (int)position && *states; i++)
-		states = text_take_word(state, sizeof(state), states, " ");
-	snprintf(panel->remark + used, sizeof(panel->remark) - used, "%s%s", used ? " " : "",
-		 state);
+	if (position >= 0 &&
+	    selection_name_state(device->stream.fields[position], device->values[position], state))
+		snprintf(panel->remark + used, sizeof(panel->remark) - used, "%s%s",
+			 used ? " " : "", state);
 }
 
 static struct panel describe_load(const struct monitor *monitor)
@@ -119,7 +114,9 @@ static void draw_panel(struct area area, const struct panel *panel, const struct
 	screen_print(&title, panel->ink, "%s ", panel->title);
 	screen_print(&title, INK_BOLD, "%s%s ", in_degrees ? value.number : value.text,
 		     in_degrees ? " °C" : "");
-	screen_print(&title, panel->alarming ? INK_ALARM : INK_DIM, "%s", panel->remark);
+	/* Whole words only, since a number that is cut short reads as another. */
+	screen_print(&title, panel->alarming ? INK_ALARM : INK_DIM, "%.*s",
+		     style_fit_words(panel->remark, title.width), panel->remark);
 	for (size_t age = 0; isnan(panel->high) && (int)age < area.width; age++)
 		highest = fmax(highest, history_get(history, age));
 	screen_graph(area, panel->ink, history, panel->low,
@@ -141,20 +138,10 @@ void draw_graphs(struct area *area, const struct monitor *monitor, int graph_row
 	}
 }
 
-bool name_engine(const struct gpuring_field *field, char *name, size_t name_bytes)
-{
-	if (fnmatch(SUMMARY_ENGINE_GLOB, field->name, 0) != 0)
-		return false;
-	snprintf(name, name_bytes, "%.*s", (int)(strlen(field->name) - strlen("engine__busy")),
-		 field->name + strlen("engine_"));
-	return true;
-}
-
 void draw_engines(struct area *area, const struct monitor *monitor)
 {
 	const struct gauge *device = &monitor->gauges[GPURING_FEED_DEVICE];
 	struct area row = area_take_rows(area, 1);
-	char name[32];
 
 	if (monitor->lacks_engines) {
 		if (monitor->gauges[GPURING_FEED_COUNTERS].stream.reader)
@@ -164,10 +151,13 @@ void draw_engines(struct area *area, const struct monitor *monitor)
 		return;
 	}
 	screen_print(&row, INK_DIM, " Load is the busiest of:");
-	for (size_t i = 0; i < device->stream.field_count; i++)
-		if (name_engine(device->stream.fields[i], name, sizeof(name))) {
-			screen_print(&row, INK_PLAIN, "  %s ", name);
-			screen_print(&row, INK_BOLD, "%s",
-				     quantity_scaled(device->values[i], "percent").text);
-		}
+	for (const struct engine *engine = device->engines;
+	     engine < device->engines + device->engine_count; engine++) {
+		struct quantity busy = quantity_scaled(device->values[engine->position], "percent");
+
+		if (snprintf(NULL, 0, "  %s %s", engine->name, busy.text) > row.width)
+			break;
+		screen_print(&row, INK_PLAIN, "  %s ", engine->name);
+		screen_print(&row, INK_BOLD, "%s", busy.text);
+	}
 }

@@ -2,10 +2,12 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "cli/summary/summary.h"
 #include "exporter/selection.h"
 
 #include <fnmatch.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +55,22 @@ static void gauge_close(struct gauge *gauge)
 	*gauge = (struct gauge){ 0 };
 }
 
+static void find_engines(struct gauge *gauge)
+{
+	for (size_t i = 0; i < gauge->stream.field_count; i++) {
+		const char *field = gauge->stream.fields[i]->name;
+		struct engine *engine = &gauge->engines[gauge->engine_count];
+
+		if (gauge->engine_count == GAUGE_MAX_ENGINES ||
+		    fnmatch(SUMMARY_ENGINE_GLOB, field, 0) != 0)
+			continue;
+		snprintf(engine->name, sizeof(engine->name), "%.*s",
+			 (int)(strlen(field) - strlen("engine__busy")), field + strlen("engine_"));
+		engine->position = i;
+		gauge->engine_count++;
+	}
+}
+
 static void gauge_open(struct monitor *monitor, enum gpuring_feed feed, const char *const *globs)
 {
 	struct gauge *gauge = &monitor->gauges[feed];
@@ -67,6 +85,7 @@ static void gauge_open(struct monitor *monitor, enum gpuring_feed feed, const ch
 		gauge_forget(gauge);
 	else
 		gauge_close(gauge);
+	find_engines(gauge);
 	selection_clear(&selection);
 }
 
@@ -137,31 +156,43 @@ static void take_device(struct monitor *monitor, const struct gpuring_sample *sa
 	remember(monitor, HISTORY_MEMORY, gauge_get(device, "memory_resident"), sample);
 }
 
-/* A process may have several clients. Its busiest engine is the busiest over all of them. */
 static void take_client(struct monitor *monitor, const struct gpuring_sample *sample)
 {
-	const struct gauge *gauge = &monitor->gauges[GPURING_FEED_PROCESSES];
 	struct roster_entry *entry =
 		roster_get(&monitor->arriving, sample->owner->pid, 0, sample->owner->name);
-	int busiest = gauge_find(gauge, "engine_busy");
 
-	for (size_t i = 0; entry && i < gauge->stream.field_count; i++) {
-		if ((int)i == busiest)
-			continue;
+	for (size_t i = 0; entry && i < monitor->arriving.sum_count; i++)
 		roster_add(&entry->sums[i], sample->values[i]);
-		if (busiest < 0 || isnan(entry->sums[i]) ||
-		    fnmatch(SUMMARY_ENGINE_GLOB, gauge->stream.fields[i]->name, 0) != 0)
-			continue;
-		entry->sums[i] = MIN(entry->sums[i], 100);
-		entry->sums[busiest] = fmax(entry->sums[busiest], entry->sums[i]);
+}
+
+/* A process may have several clients. Its busiest engine is the busiest over all of them. */
+static double settle_engines(const struct gauge *gauge, double *sums)
+{
+	double busiest = NAN;
+
+	for (size_t i = 0; i < gauge->engine_count; i++) {
+		double *percent = &sums[gauge->engines[i].position];
+
+		if (*percent > 100)
+			*percent = 100;
+		busiest = fmax(busiest, *percent);
 	}
+	return busiest;
 }
 
 static void end_tick(struct monitor *monitor)
 {
+	const struct gauge *gauge = &monitor->gauges[GPURING_FEED_PROCESSES];
+	int busy = gauge_find(gauge, "engine_busy");
+
 	roster_clear(&monitor->processes);
 	monitor->processes = monitor->arriving;
 	monitor->arriving = (struct roster){ .sum_count = monitor->processes.sum_count };
+	for (size_t i = 0; busy >= 0 && i < monitor->processes.count; i++) {
+		double *sums = monitor->processes.entries[i]->sums;
+
+		sums[busy] = settle_engines(gauge, sums);
+	}
 }
 
 static void take_sample(struct monitor *monitor, struct gauge *gauge,

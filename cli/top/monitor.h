@@ -1,10 +1,11 @@
 /* The present and recent values of one GPU, for `top`. */
 #pragma once
 
-#include "cli/summary/summary.h"
+#include "cli/summary/roster.h"
 #include "exporter/output.h"
 
 #define HISTORY_LENGTH 512
+#define GAUGE_MAX_ENGINES 16
 
 enum history_name {
 	HISTORY_LOAD,
@@ -19,10 +20,17 @@ struct history {
 	size_t count; /* ever added */
 };
 
+struct engine {
+	char name[32];	 /* "fragment" for engine_fragment_busy */
+	size_t position; /* among the gauge's values */
+};
+
 /* A feed as it was in the latest interval. Off while `stream.reader` is NULL. */
 struct gauge {
 	struct stream stream;
 	double *values;
+	struct engine engines[GAUGE_MAX_ENGINES];
+	size_t engine_count;
 	bool away;
 	bool in_gap;
 	enum gpuring_cause cause;

@@ -58,12 +58,16 @@ bool screen_open(void)
 	/* Serial terminals and the kernel's console have no eighth blocks, whatever the locale. */
 	unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 && !text_starts_with(name, "vt") &&
 		  !text_starts_with(name, "linux");
+	/* Until its first endwin(), ncurses makes a write() at every move of the cursor. */
+	endwin();
+	refresh();
 	start_colours();
 	cbreak();
 	noecho();
 	nodelay(stdscr, TRUE);
 	keypad(stdscr, TRUE);
 	curs_set(0);
+	typeahead(-1); /* or each update polls the keyboard several times */
 	return true;
 }
 
@@ -108,6 +112,8 @@ void screen_print(struct area *area, enum ink ink, const char *format, ...)
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 	choose(ink);
+
+	const char *padding_end = line + strspn(line, " ");
 	for (const char *text = line; *text && area->height > 0;) {
 		uint32_t character = text_next(&text);
 		int columns = wcwidth((wchar_t)character);
@@ -118,17 +124,19 @@ void screen_print(struct area *area, enum ink ink, const char *format, ...)
 		}
 		if (columns > area->width)
 			break;
-		put(area->top, area->left, (wchar_t)character);
+		/* The picture starts out blank, and a band is filled before it is written on. */
+		if (text > padding_end)
+			put(area->top, area->left, (wchar_t)character);
 		area->left += columns;
 		area->width -= columns;
 	}
 }
 
-void screen_fill(struct area area, enum ink ink)
+void screen_band(struct area area)
 {
-	choose(ink);
-	for (int i = 0; area.height > 0 && i < area.width; i++)
-		put(area.top, area.left + i, ' ');
+	choose(INK_PLAIN);
+	if (area.height > 0)
+		mvhline(area.top, area.left, ' ' | inks[INK_BAND].attributes, area.width);
 }
 
 struct area area_take_rows(struct area *area, int count)
@@ -145,13 +153,12 @@ void screen_wrap(struct area *area, enum ink ink, const char *text)
 {
 	while (*text && area->height > 0 && area->width > 1) {
 		struct area row = area_take_rows(area, 1);
-		size_t room = (size_t)row.width - 1;
-		size_t length = strlen(text);
-		const char *space = length > room ? memrchr(text, ' ', room) : NULL;
+		int room = row.width - 1;
+		int length = style_fit_words(text, room);
 
-		length = space ? (size_t)(space - text) + 1 : MIN(length, room);
-		screen_print(&row, ink, " %.*s", (int)length, text);
-		text += length;
+		length = length ? length : (int)strnlen(text, (size_t)room);
+		screen_print(&row, ink, " %.*s", length, text);
+		text += length + (text[length] == ' ');
 	}
 }
 

@@ -36,8 +36,8 @@ bool screen_has_unicode(void);
 void screen_print(struct area *area, enum ink ink, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* Fills the rest of the first row. */
-void screen_fill(struct area area, enum ink ink);
+/* Makes the first row a band, to be written on with INK_BAND. */
+void screen_band(struct area area);
 
 /* Wraps text into rows taken from the top of `area`. */
 void screen_wrap(struct area *area, enum ink ink, const char *text);

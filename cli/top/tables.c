@@ -11,6 +11,7 @@
 
 #define METRIC_NAME_COLUMNS 18
 #define PERCENT_COLUMNS 7
+#define SHORTEST_BAR_COLUMNS 4
 #define ENGINE_COLUMNS 13
 #define OTHER_COLUMNS 50 /* pid, busy, memory and room for a name */
 
@@ -21,7 +22,8 @@ static void draw_metric(struct area cell, const struct gpuring_field *field, dou
 		MAX(MIN(METRIC_NAME_COLUMNS, cell.width - (int)strlen(shown.text) - 1), 0);
 
 	screen_print(&cell, INK_PLAIN, "%-*.*s ", name_columns, name_columns, field->name);
-	if (strcmp(field->unit, "percent") == 0)
+	if (strcmp(field->unit, "percent") == 0 &&
+	    cell.width - PERCENT_COLUMNS >= SHORTEST_BAR_COLUMNS)
 		screen_bar(&cell, cell.width - PERCENT_COLUMNS, value);
 	screen_print(&cell, INK_BOLD, "%*s", cell.width, shown.text);
 }
@@ -37,7 +39,7 @@ void draw_metrics(struct area *area, const struct monitor *monitor)
 	struct area rows = area_take_rows(area, row_count);
 	int shown = 0;
 
-	screen_fill(title, INK_BAND);
+	screen_band(title);
 	screen_print(&title, INK_BAND, " HARDWARE METRICS, device-wide%s",
 		     info->intrusive ? "; reading them keeps the GPU awake" : "");
 	if (row_count < 1) {
@@ -90,18 +92,19 @@ static void sort_processes(struct view *view)
 static void draw_engine_cells(struct area *row, const struct view *view,
 			      const struct roster_entry *entry, int room)
 {
-	const struct stream *stream = &view->monitor.gauges[GPURING_FEED_PROCESSES].stream;
-	char name[ENGINE_COLUMNS];
-	int count = 0;
+	const struct gauge *gauge = &view->monitor.gauges[GPURING_FEED_PROCESSES];
+	int count = gauge->engine_count > 1 ? (int)gauge->engine_count : 0;
 
-	for (size_t i = 0; i < stream->field_count; i++)
-		count += name_engine(stream->fields[i], name, sizeof(name));
-	for (size_t i = 0; count > 1 && i < stream->field_count && room >= ENGINE_COLUMNS; i++) {
-		if (!name_engine(stream->fields[i], name, sizeof(name)))
-			continue;
-		screen_print(row, entry ? INK_PLAIN : INK_BAND, "%*s", ENGINE_COLUMNS,
-			     entry ? quantity_scaled(entry->sums[i], "percent").text : name);
-		room -= ENGINE_COLUMNS;
+	for (int i = 0; i < MIN(count, room / ENGINE_COLUMNS); i++) {
+		const struct engine *engine = &gauge->engines[i];
+
+		if (entry)
+			screen_print(
+				row, INK_PLAIN, "%*s", ENGINE_COLUMNS,
+				quantity_scaled(entry->sums[engine->position], "percent").text);
+		else
+			screen_print(row, INK_BAND, " %*.*s", ENGINE_COLUMNS - 1,
+				     ENGINE_COLUMNS - 1, engine->name);
 	}
 }
 
@@ -123,7 +126,7 @@ static void draw_heading(struct area row, const struct view *view)
 {
 	int room = row.width - OTHER_COLUMNS;
 
-	screen_fill(row, INK_BAND);
+	screen_band(row);
 	draw_heading_cell(&row, view, SORT_PID, 8, "PID");
 	draw_heading_cell(&row, view, SORT_BUSY, 9, "BUSY");
 	draw_engine_cells(&row, view, NULL, room);

@@ -13,7 +13,7 @@ static void draw_title(struct area row, const struct view *view)
 {
 	const struct gpuring_gpu *gpu = view->monitor.gpu;
 
-	screen_fill(row, INK_BAND);
+	screen_band(row);
 	screen_print(&row, INK_BAND, " gpuring top   GPU %u: %s (%s)%s   every %s", gpu->index,
 		     gpu->model, gpu->driver, gpu->simulated ? "   SIMULATED" : "",
 		     duration_format(view->monitor.period_ns).text);
@@ -50,9 +50,9 @@ static void draw_trouble(struct area *area, const struct monitor *monitor)
 		if (gauge->away)
 			snprintf(text, sizeof(text), "Waiting for the sampler: %s", message);
 		else if (gauge->in_gap && gauge->cause != GPURING_CAUSE_SAMPLER_RESTART)
-			snprintf(text, sizeof(text), "Not measuring the %s (%s). %s",
+			snprintf(text, sizeof(text), "Not measuring the %s (%s)%s%s",
 				 selection_feed_name(feed), gpuring_cause_name(gauge->cause),
-				 message);
+				 *message ? ": " : "", message);
 	}
 	screen_wrap(area, INK_ALARM,
 		    !*text && monitor->stale ? "The sampler sends nothing." : text);

@@ -25,6 +25,3 @@ void draw_graphs(struct area *area, const struct monitor *monitor, int graph_row
 void draw_engines(struct area *area, const struct monitor *monitor);
 void draw_metrics(struct area *area, const struct monitor *monitor);
 void draw_processes(struct area *area, struct view *view);
-
-/* "fragment" for engine_fragment_busy; false for any other field. */
-bool name_engine(const struct gpuring_field *field, char *name, size_t name_bytes);

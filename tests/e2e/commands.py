@@ -50,6 +50,10 @@ def is_alive(pid):
     return False
 
 
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 class Terminal:
     """A command in a tmux of its own, which stays to show the exit status."""
 

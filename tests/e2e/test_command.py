@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import assert_one_line, document, is_alive, succeed
+from commands import assert_one_line, children, document, is_alive, succeed
 from harness import SOURCE, json_lines, program, wait_for
 
 SUBCOMMANDS = "doctor list top stat record report".split()
@@ -197,10 +197,6 @@ def test_a_hang_up_reaches_the_command(board, sampler, tmp_path):
     os.close(theirs)
     os.close(ours)
     assert record.wait() == 128 + signal.SIGHUP and "saved" in record.log
-
-
-def children(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -3,10 +3,12 @@
 import functools
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
-from commands import Terminal, assert_one_line
+from commands import Terminal, assert_one_line, children
+from harness import wait_for
 
 COLOUR = re.compile(r"\033\[[\d;]*3[0-7]m")
 LOAD = re.compile(r"Load \d+\.\d%")
@@ -53,8 +55,37 @@ def test_processes_sort_scroll_and_stay_text(board, top):
                 lambda screen: "".join(name[0] for name in process_names(screen)) == order)
         assert "evil?[2J" in screen
         terminal.tmux("resize-window", "-y", 10)
-        terminal.press("j", "j", "j")
+        terminal.press("Down", "j", "j")
         terminal.wait(lambda screen: [name[0] for name in process_names(screen)] == ["e", "a"])
+
+
+@pytest.mark.parametrize("board", ["rk3568,clients=off,workload=fragment"], indirect=True)
+def test_a_process_is_the_sum_of_its_clients(board, top):
+    board.add_client(10, "twins", percent=30, memory_kib=1024)
+    board.add_client(10, "twins", percent=20, memory_kib=2048, client_id=11, fd=6)
+    board.start_sampler()
+    with top() as terminal:
+        def is_half_of_the_fragment_work(screen):
+            row = re.search(r"^ +10 +([\d.]+)% +([\d.]+)% +[\d.]+% +3.00 MiB  twins", screen, re.M)
+            return row and row[1] == row[2] and 40 < float(row[1]) < 55
+
+        terminal.wait(is_half_of_the_fragment_work)
+
+
+def test_an_update_is_one_write(board, sampler, top):
+    with top() as terminal:
+        terminal.wait(process_names)
+        (pid,) = children(int(terminal.tmux("display-message", "-p", "#{pane_pid}")))
+
+        def writes_and_sleeps():
+            text = "".join(Path(f"/proc/{pid}/{name}").read_text() for name in ("io", "status"))
+            return [int(re.search(rf"^{key}:\s*(\d+)", text, re.M)[1])
+                    for key in ("syscw", "voluntary_ctxt_switches")]
+
+        writes, sleeps = writes_and_sleeps()
+        wait_for(lambda: writes_and_sleeps()[1] >= sleeps + 5)
+        later_writes, later_sleeps = writes_and_sleeps()
+        assert 0 < later_writes - writes <= 2 * (later_sleeps - sleeps)
 
 
 @pytest.mark.parametrize("board", ["rk3399,kernel=6.1"], indirect=True)
@@ -84,6 +115,13 @@ def test_it_follows_the_window_and_honours_no_color(board, sampler, top):
             terminal.wait(lambda screen: columns < 10 or "q quit" in screen.splitlines()[rows - 1])
         terminal.press("C-c")
         terminal.wait("exit=0")
+
+
+def test_a_narrow_window_cuts_no_number_short(board, sampler, top):
+    with top(size=(56, 24)) as terminal:
+        assert re.search(r"busiest of:  fragment [\d.]+%\n", terminal.wait(LOAD.search))
+        terminal.tmux("resize-window", "-x", 40)
+        terminal.wait(lambda screen: re.search(r"^.{21}Clock 800 MHz\n", screen, re.M))
 
 
 def test_it_survives_a_restart_and_shows_nothing_stale(board, sampler, top):
