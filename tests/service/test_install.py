@@ -51,6 +51,22 @@ def test_an_upgrade_keeps_the_administrators_choices(machine, package):
     assert machine.unit_property("gpuring-sampler", "MainPID") not in (old_sampler, "0")
 
 
+def test_an_upgrade_obeys_the_machines_policy_on_services(machine, package):
+    machine.run("systemctl start gpuring-sampler\n"
+                "printf '#!/bin/sh\\nexit 101' | install /dev/stdin /usr/sbin/policy-rc.d")
+    sampler = machine.unit_property("gpuring-sampler", "MainPID")
+    machine.install(package)
+    assert machine.unit_property("gpuring-sampler", "MainPID") == sampler
+
+
+def test_installing_after_a_removal_starts_what_was_enabled(machine, package):
+    states = "systemctl is-active gpuring-sampler.socket gpuring-exporter gpuring-prometheus"
+    machine.run("systemctl enable --now gpuring-exporter; dpkg --remove gpuring")
+    assert machine.attempt(states).stdout.split() == ["inactive"] * 3
+    machine.install(package)
+    assert machine.attempt(states).stdout.split() == ["active", "active", "inactive"]
+
+
 def test_a_purge_leaves_nothing_behind(machine):
     machine.run("systemctl enable --now gpuring-sampler gpuring-exporter; dpkg --purge gpuring")
     assert machine.run("find /etc /usr/bin /usr/lib/systemd -name '*gpuring*'") == ""

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import simctl
+from harness import SOURCE, simctl
 from machine import MEMBER, OUTSIDER, json_lines, select_lines, wait_until
 from traces import Trace
 
@@ -22,8 +22,12 @@ def truth_of(board):
     return json.loads(simctl("truth", board, 0))
 
 
-def status_of(machine, pid):
-    return dict(re.findall(r"(\w+):\t(.*)", machine.run(f"cat /proc/{pid}/status")))
+def statuses_of_sampler(machine):
+    """/proc/PID/status of the sampler and of its keeper."""
+    main = machine.unit_property(SAMPLER, "MainPID")
+    keeper = machine.run(f"cat /proc/{main}/task/{main}/children").strip()
+    return [dict(re.findall(r"(\w+):\t(.*)", machine.run(f"cat /proc/{pid}/status")))
+            for pid in (main, keeper)]
 
 
 def start_counting(machine):
@@ -60,14 +64,22 @@ def test_only_the_socket_runs_until_a_member_connects(machine, add_gpu):
 def test_only_the_keeper_has_capabilities(machine, add_gpu):
     add_gpu("rk3568")
     start_counting(machine)
-    pid = machine.unit_property(SAMPLER, "MainPID")
-    main = status_of(machine, pid)
-    keeper = status_of(machine, machine.run(f"cat /proc/{pid}/task/{pid}/children").strip())
+    main, keeper = statuses_of_sampler(machine)
     assert "0" not in main["Uid"].split()
     assert int(main["CapPrm"], 16) == 0
     assert int(main["Seccomp_filters"]) == int(keeper["Seccomp_filters"]) + 1
     assert int(keeper["CapPrm"], 16) == sum(
         1 << each for each in (CAP_DAC_OVERRIDE, CAP_SYS_PTRACE, CAP_SYS_ADMIN, CAP_PERFMON))
+
+
+def test_a_mali_counts_under_the_manuals_override(machine, add_gpu):
+    override = re.search("```ini(.*?)```", (SOURCE / "docs/security.md").read_text(), re.DOTALL)
+    (machine.share / "override.conf").write_text(override[1])
+    machine.run(f"install -D -t /etc/systemd/system/{SAMPLER}.service.d /share/override.conf")
+    add_gpu("rk3568")
+    start_counting(machine)
+    _, keeper = statuses_of_sampler(machine)
+    assert int(keeper["CapPrm"], 16) == 1 << CAP_DAC_OVERRIDE | 1 << CAP_SYS_PTRACE
 
 
 @pytest.mark.parametrize("soc", ["sdm845", "sm8550"])
