@@ -1,4 +1,5 @@
 /* Prints every interval of some counters, until standard input ends: batches PERIOD_NS FIELD... */
+#include <errno.h>
 #include <gpuring.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -7,6 +8,14 @@
 #include <string.h>
 
 #define TIMEOUT_MS 5000
+
+static void check(int result, const char *what)
+{
+	if (result < 0) {
+		fprintf(stderr, "batches: %s: %s\n", what, strerror(-result));
+		exit(EXIT_FAILURE);
+	}
+}
 
 static void print_batch(struct gpuring_reader *reader)
 {
@@ -22,20 +31,10 @@ static void print_batch(struct gpuring_reader *reader)
 	fflush(stdout);
 }
 
-static int follow(struct gpuring_reader *reader, uint64_t period_ns, char **names)
+static void print_until_input_ends(struct gpuring_reader *reader)
 {
 	struct pollfd inputs[] = { { .fd = 0, .events = POLLIN },
 				   { .fd = gpuring_reader_get_fd(reader), .events = POLLIN } };
-	int result = 0;
-
-	while (*names && result >= 0)
-		result = gpuring_reader_add(reader, *names++);
-	if (result >= 0)
-		result = gpuring_reader_start(reader, period_ns, GPURING_WAKE_DEFAULT);
-	if (result >= 0)
-		result = gpuring_reader_wait(reader, TIMEOUT_MS);
-	if (result < 0)
-		return result;
 
 	puts("ts_ns dur_ns unmeasured_ns cause values...");
 	do
@@ -46,30 +45,31 @@ static int follow(struct gpuring_reader *reader, uint64_t period_ns, char **name
 	gpuring_reader_sync(reader);
 	gpuring_reader_wait(reader, TIMEOUT_MS);
 	print_batch(reader);
-	return 0;
 }
 
 int main(int argc, char **argv)
 {
 	struct gpuring_list *list;
-	struct gpuring_reader *reader = NULL;
+	struct gpuring_reader *reader;
+	char *rest = NULL;
+	uint64_t period_ns = argc > 2 ? strtoull(argv[1], &rest, 10) : 0;
 
-	if (argc < 3) {
+	if (!period_ns || *rest) {
 		fputs("usage: batches PERIOD_NS FIELD...\n", stderr);
 		return 2;
 	}
+	check(gpuring_list_open(NULL, TIMEOUT_MS, &list), gpuring_socket_path(NULL));
 
-	int result = gpuring_list_open(NULL, TIMEOUT_MS, &list);
-	if (result > 0)
-		result = gpuring_reader_open(gpuring_list_get_gpu(list, 0), GPURING_FEED_COUNTERS,
-					     &reader);
-	if (reader)
-		result = follow(reader, strtoull(argv[1], NULL, 10), argv + 2);
-	if (result || !reader)
-		fprintf(stderr, "batches: %s\n", result ? strerror(-result) : "no GPU");
+	const struct gpuring_gpu *gpu = gpuring_list_get_gpu(list, 0);
+	check(gpu ? gpuring_reader_open(gpu, GPURING_FEED_COUNTERS, &reader) : -ENODEV,
+	      "the first GPU's counters");
+	for (int i = 2; i < argc; i++)
+		check(gpuring_reader_add(reader, argv[i]), argv[i]);
+	check(gpuring_reader_start(reader, period_ns, GPURING_WAKE_DEFAULT), "the period");
+	check(gpuring_reader_wait(reader, TIMEOUT_MS), "the sampler's answer");
 
-	int status = result || !reader ? EXIT_FAILURE : EXIT_SUCCESS;
+	print_until_input_ends(reader);
 	gpuring_reader_close(reader);
 	gpuring_list_close(list);
-	return status;
+	return EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 /* A heads-up display: cc hud.c $(pkg-config --cflags --libs gpuring) && ./a.out [LINES] */
 #include <gpuring.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,13 +8,14 @@
 int main(int argc, char **argv)
 {
 	struct gpuring_list *list;
-	struct gpuring_reader *reader;
+	struct gpuring_reader *reader = NULL;
 	long lines = argc > 1 ? strtol(argv[1], NULL, 10) : -1;
 
 	if (gpuring_list_open(NULL, 2000, &list) < 1 ||
 	    gpuring_reader_open(gpuring_list_get_gpu(list, 0), GPURING_FEED_COUNTERS, &reader) ||
 	    gpuring_reader_add(reader, "gpu_busy") < 0) {
 		fputs("hud: no GPU counters; 'gpuring doctor' says why\n", stderr);
+		gpuring_reader_close(reader);
 		gpuring_list_close(list);
 		return EXIT_FAILURE;
 	}
@@ -24,7 +26,7 @@ int main(int argc, char **argv)
 		poll(NULL, 0, 250); /* a game would draw here */
 		const struct gpuring_sample *sample = gpuring_reader_latest(reader);
 
-		if (sample && sample->type == GPURING_SAMPLE_VALUES && sample->age_ns < 500000000)
+		if (sample && sample->age_ns < 500000000 && !isnan(sample->values[0]))
 			printf("%s%s %5.1f%% busy\n", gpu->model,
 			       gpu->simulated ? " (simulated)" : "", sample->values[0]);
 		else
