@@ -53,22 +53,20 @@ static int reserve(struct subscriber *subscriber, struct feeds *feeds, const cha
 	return 0;
 }
 
-/* The deep ring if the live one is half full too soon; without it, the reader is woken sooner. */
+/* The deep ring if the live one would leave the reader too little time to be late. */
 static const struct writer *choose_writer(const struct subscriber *subscriber, struct feeds *feeds)
 {
 	const struct request *request = &subscriber->request;
 	struct feed *feed = &feeds->feeds[request->feed];
 	uint64_t period_ns = subscriber->period_ns;
-	uint64_t unread_ns = GPURING_WAKE_DEFAULT;
 
 	if (request->rewind_ns)
 		return &feed->history;
 	if (feeds->schedule.period_ns)
 		period_ns = MIN(period_ns, feeds->schedule.period_ns);
-	if (request->wake_ns != GPURING_WAKE_NEVER)
-		unread_ns = MAX(unread_ns, request->wake_ns);
 	if (request->feed < GPURING_FEED_DEVICE &&
-	    writer_half_ring_ticks(&feed->live) * period_ns < unread_ns && feed_deepen(feed) == 0)
+	    writer_half_ring_ticks(&feed->live) * period_ns < GPURING_WAKE_DEFAULT &&
+	    feed_deepen(feed) == 0)
 		return &feed->deep;
 	return &feed->live;
 }
