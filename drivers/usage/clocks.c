@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define POWER_STATES "active suspended suspending resuming error"
 #define MS_PER_S 1000
+#define GOVERNOR_BYTES 32
 
 struct clock_files {
 	const char *current, *min, *max, *top;
@@ -99,7 +99,7 @@ static void add_mean(struct clocks *clocks, struct source *source)
 static void add_governor(struct clocks *clocks, struct source *source)
 {
 	char *names = clocks->governors;
-	char present[32];
+	char present[GOVERNOR_BYTES];
 
 	if (file_read(present, sizeof(present), "%s/governor", clocks->folder) <= 0)
 		return;
@@ -132,25 +132,8 @@ static void add_clock(struct clocks *clocks, struct source *source)
 	add_governor(clocks, source);
 }
 
-static double read_power_state(struct clocks *clocks, const struct gpu *gpu)
-{
-	char name[32];
-
-	kept_read(&clocks->kept.power_state, name, sizeof(name), "%s/power/runtime_status",
-		  gpu->sysfs);
-	return field_state(POWER_STATES, name);
-}
-
 void clocks_open(struct clocks *clocks, struct source *source, double top_hz)
 {
-	static const struct gpuring_field power_state = {
-		.name = "power_state",
-		.id = ID_POWER_STATE,
-		.kind = GPURING_KIND_STATE,
-		.states = POWER_STATES,
-		.description = "Whether the kernel has put the GPU to sleep",
-	};
-
 	memset(&clocks->columns, 0xff, sizeof(clocks->columns)); /* NO_COLUMN */
 	clocks->files = find_files(source->gpu, clocks->folder);
 	clocks->top_hz = clocks->files ? sysfs_highest(read_top_hz(clocks), top_hz) : top_hz;
@@ -161,8 +144,6 @@ void clocks_open(struct clocks *clocks, struct source *source, double top_hz)
 	if (!isnan(clocks->top_hz))
 		clocks->columns.top = add_level(source, "clock_top", ID_CLOCK_TOP,
 						"The highest clock that the hardware has");
-	if (!isnan(read_power_state(clocks, source->gpu)))
-		clocks->columns.power_state = field_add(source, GPURING_FEED_DEVICE, power_state);
 	clocks_close_files(clocks);
 }
 
@@ -183,31 +164,40 @@ static void add_cycles(struct clocks *clocks, double clock_hz, uint64_t interval
 	}
 }
 
-void clocks_sample(struct clocks *clocks, struct source *source, uint64_t interval_ns)
+static double read_governor(struct clocks *clocks)
 {
-	double power_state = read_power_state(clocks, source->gpu);
-	char governor[32] = "";
+	char name[GOVERNOR_BYTES];
 
-	field_set_level(source, clocks->columns.power_state, power_state);
+	if (clocks->columns.governor == NO_COLUMN)
+		return NAN;
+	kept_read(&clocks->kept.governor, name, sizeof(name), "%s/governor", clocks->folder);
+	return field_state(clocks->governors, name);
+}
+
+void clocks_sample(struct clocks *clocks, struct source *source, enum clock_state state,
+		   uint64_t interval_ns)
+{
+	const struct clock_files *files = clocks->files;
+	double clock_hz = NAN;
+	double min_hz = NAN;
+	double max_hz = NAN;
+
 	field_set_level(source, clocks->columns.top, clocks->top_hz);
-	if (!clocks->files)
+	if (!files)
 		return;
-
-	/* Asleep, the file holds the last clock set; Intel's holds 0 in a lighter sleep too. */
-	bool asleep = power_state == field_state(POWER_STATES, "suspended");
-	double clock_hz =
-		asleep ? NAN : read_hz(clocks, &clocks->kept.current, clocks->files->current);
+	if (state == CLOCK_RUNNING)
+		clock_hz = read_hz(clocks, &clocks->kept.current, files->current);
+	if (state != CLOCK_UNREADABLE) {
+		min_hz = read_hz(clocks, &clocks->kept.min, files->min);
+		max_hz = read_hz(clocks, &clocks->kept.max, files->max);
+	}
 	add_cycles(clocks, clock_hz, interval_ns);
-	if (clocks->columns.governor != NO_COLUMN)
-		kept_read(&clocks->kept.governor, governor, sizeof(governor), "%s/governor",
-			  clocks->folder);
 
+	/* An Intel GPU reports 0 while it rests between jobs. */
 	field_set_level(source, clocks->columns.clock, clock_hz > 0 ? clock_hz : NAN);
-	field_set_level(source, clocks->columns.min,
-			read_hz(clocks, &clocks->kept.min, clocks->files->min));
-	field_set_level(source, clocks->columns.max,
-			read_hz(clocks, &clocks->kept.max, clocks->files->max));
-	field_set_level(source, clocks->columns.governor, field_state(clocks->governors, governor));
+	field_set_level(source, clocks->columns.min, min_hz);
+	field_set_level(source, clocks->columns.max, max_hz);
+	field_set_level(source, clocks->columns.governor, read_governor(clocks));
 	field_set(source, GPURING_FEED_DEVICE, clocks->columns.cycles, clocks->cycles);
 	field_set(source, GPURING_FEED_DEVICE, clocks->columns.running_ns, clocks->running_ns);
 }
@@ -219,5 +209,4 @@ void clocks_close_files(struct clocks *clocks)
 	kept_close(&clocks->kept.min);
 	kept_close(&clocks->kept.max);
 	kept_close(&clocks->kept.governor);
-	kept_close(&clocks->kept.power_state);
 }

@@ -216,6 +216,21 @@ int ledger_update(struct ledger *ledger, const struct look *look)
 	return 0;
 }
 
+void ledger_sleep(struct ledger *ledger, uint64_t now_ns, bool baseline)
+{
+	ledger->device.resident_bytes = ledger->device.total_bytes = FDINFO_ABSENT;
+	for (size_t i = 0; i < ledger->account_count; i++) {
+		struct account *account = &ledger->accounts[i];
+
+		account->tally.resident_bytes = account->tally.total_bytes = FDINFO_ABSENT;
+		for (size_t engine = 0; engine < FDINFO_ENGINES_MAX; engine++) {
+			meter_sleep(&account->meters[engine]);
+			account->meters[engine].started &= !baseline;
+		}
+	}
+	ledger->look_end_ns = now_ns;
+}
+
 void ledger_drop_gone(struct ledger *ledger)
 {
 	size_t kept = 0;

@@ -54,6 +54,12 @@ struct ledger {
 /* Accounts that end stay, marked as gone, until ledger_drop_gone(). Can fail with -ENOMEM. */
 int ledger_update(struct ledger *ledger, const struct look *look);
 
+/*
+ * In place of a look at a sleeping GPU. Nothing is charged until the next look, and memory is
+ * unknown, because a suspend can move buffers.
+ */
+void ledger_sleep(struct ledger *ledger, uint64_t now_ns, bool baseline);
+
 void ledger_drop_gone(struct ledger *ledger);
 
 /* Gives each account a new id and totals of 0. The device's carry on. */

@@ -57,18 +57,25 @@ static uint64_t advance_by_time(struct meter *meter, const struct fdinfo_engine 
 				(interval_ns + LONGEST_JOB_NS) * reading->capacity);
 }
 
+void meter_sleep(struct meter *meter)
+{
+	meter->elapsed_cycles = FDINFO_ABSENT;
+}
+
+/* No driver states the length of a cycle, so it is measured whenever the clock has run on. */
 static uint64_t advance_by_cycles(struct meter *meter, const struct fdinfo_engine *reading,
 				  uint64_t interval_ns)
 {
-	if (reading->elapsed_cycles <= meter->elapsed_cycles)
+	if (reading->elapsed_cycles > meter->elapsed_cycles)
+		meter->ns_per_cycle = (double)interval_ns /
+				      (double)(reading->elapsed_cycles - meter->elapsed_cycles);
+	meter->elapsed_cycles = reading->elapsed_cycles;
+	if (meter->ns_per_cycle == 0 || reading->busy_cycles < meter->highest)
 		return 0;
 
-	uint64_t highest = MAX(meter->highest, reading->busy_cycles);
-	double share = (double)(highest - meter->highest) /
-		       (double)(reading->elapsed_cycles - meter->elapsed_cycles);
-	meter->highest = highest;
-	meter->elapsed_cycles = reading->elapsed_cycles;
-	return (uint64_t)(MIN(share, reading->capacity) * (double)interval_ns);
+	double busy_ns = (double)(reading->busy_cycles - meter->highest) * meter->ns_per_cycle;
+	meter->highest = reading->busy_cycles;
+	return (uint64_t)MIN(busy_ns, (double)interval_ns * reading->capacity);
 }
 
 uint64_t meter_advance(struct meter *meter, const struct fdinfo_engine *reading,

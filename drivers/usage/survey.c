@@ -25,6 +25,7 @@ static const struct driver_facts {
 		uint32_t time_bit, all_on;
 	} profiling;
 	bool absent_means_idle;
+	bool reading_wakes;
 } known_drivers[] = {
 	{ "panfrost", { "fragment", "vertex_tiler" }, "6.7", .profiling = { 1, 1 } },
 	{ "panthor", { "panthor" }, "6.13", .profiling = { 2, 3 } },
@@ -33,6 +34,7 @@ static const struct driver_facts {
 	{ "amdgpu",
 	  { "gfx", "compute", "dma", "dec", "enc", "enc_1", "jpeg", "vpe" },
 	  .absent_means_idle = true },
+	{ "xe", .reading_wakes = true },
 	{ "kbase", .vendor = "Arm", .mainline = "panfrost or panthor" },
 	{ "kgsl", .vendor = "Qualcomm", .mainline = "msm" },
 };
@@ -217,6 +219,7 @@ void survey_take(struct survey *survey, struct source *source, const struct look
 	char nothing[] = "";
 
 	*survey = (struct survey){ .absent_means_idle = facts->absent_means_idle,
+				   .reading_wakes = facts->reading_wakes,
 				   .profiling_bit = facts->profiling.time_bit };
 	fdinfo_parse(nothing, layout);
 	for (size_t i = 0; i < FDINFO_ENGINES_MAX && facts->engines[i]; i++)

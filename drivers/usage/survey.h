@@ -8,6 +8,7 @@ struct survey {
 	struct fdinfo layout; /* the engines; each other member is FDINFO_ABSENT unless offered */
 	bool absent_means_idle;
 	bool time_stays_zero;
+	bool reading_wakes;	/* its fdinfo and clock files power the GPU up */
 	uint32_t profiling_bit; /* of the switch that turns busy time on; 0 if it needs none */
 	struct kept_file profiling;
 };

@@ -3,6 +3,7 @@
 #include "drivers/usage/clocks.h"
 #include "drivers/usage/heat.h"
 #include "drivers/usage/load.h"
+#include "drivers/usage/power.h"
 #include "drivers/usage/survey.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ struct usage {
 	struct load_fields device_fields;
 	struct load_fields process_fields;
 	struct clocks clocks;
+	struct power power;
 	struct heat heat;
 	uint64_t sampled_ns;
 	bool was_bound;
@@ -82,6 +84,7 @@ static int usage_open(struct source *source)
 	load_add_fields(&usage->process_fields, source, GPURING_FEED_PROCESSES, layout);
 	clocks_open(&usage->clocks, source,
 		    layout->top_clock_hz == FDINFO_ABSENT ? NAN : (double)layout->top_clock_hz);
+	power_open(&usage->power, source);
 	heat_open(&usage->heat, source);
 	return 0;
 }
@@ -94,13 +97,37 @@ static void usage_close(struct source *source)
 	free(usage);
 }
 
-static enum gpuring_cause update_ledger(struct source *source, bool baseline)
+/* A read would also call off a suspend that has begun. */
+static bool must_not_read(const struct usage *usage)
+{
+	return usage->survey.reading_wakes &&
+	       (usage->power.state == POWER_SUSPENDED || usage->power.state == POWER_SUSPENDING);
+}
+
+static int look_at_clients(struct source *source, bool baseline)
 {
 	struct usage *usage = source->state;
 	struct look look;
 
+	if (must_not_read(usage)) {
+		ledger_sleep(&usage->ledger, boottime_ns(), baseline);
+		return 0;
+	}
+
+	int error = scan(source, &look);
+	look.kernel_counts = usage->kernel_counts;
+	look.baseline = baseline;
+	return error ? error : ledger_update(&usage->ledger, &look);
+}
+
+/* The first step of every sample. */
+static enum gpuring_cause update_load(struct source *source, bool baseline)
+{
+	struct usage *usage = source->state;
+
 	if (usage->was_bound && !is_bound(source->gpu))
 		return source_fail(source, GPURING_CAUSE_UNPLUGGED, "the driver was unbound");
+	power_sample(&usage->power, source);
 	if (!has_clients(source))
 		return GPURING_CAUSE_NONE;
 
@@ -110,11 +137,7 @@ static enum gpuring_cause update_ledger(struct source *source, bool baseline)
 		return source_fail(source, GPURING_CAUSE_DENIED,
 				   "another program turned the profiling switch off");
 
-	int error = scan(source, &look);
-	look.kernel_counts = usage->kernel_counts;
-	look.baseline = baseline;
-	if (!error)
-		error = ledger_update(&usage->ledger, &look);
+	int error = look_at_clients(source, baseline);
 	if (error)
 		return source_fail(source, GPURING_CAUSE_ERROR, "cannot list the GPU's clients: %s",
 				   strerror(-error));
@@ -122,12 +145,19 @@ static enum gpuring_cause update_ledger(struct source *source, bool baseline)
 	return GPURING_CAUSE_NONE;
 }
 
+static enum clock_state clock_state(const struct usage *usage)
+{
+	if (must_not_read(usage))
+		return CLOCK_UNREADABLE;
+	return usage->power.state == POWER_SUSPENDED ? CLOCK_STOPPED : CLOCK_RUNNING;
+}
+
 /* They are read even if only rows are wanted, so that the device feed can join at any time. */
 static void read_sensors(struct source *source, uint64_t interval_ns)
 {
 	struct usage *usage = source->state;
 
-	clocks_sample(&usage->clocks, source, interval_ns);
+	clocks_sample(&usage->clocks, source, clock_state(usage), interval_ns);
 	heat_sample(&usage->heat, source, interval_ns);
 }
 
@@ -151,7 +181,7 @@ static void publish_rows(struct source *source)
 static enum gpuring_cause usage_sample(struct source *source)
 {
 	struct usage *usage = source->state;
-	enum gpuring_cause cause = update_ledger(source, false);
+	enum gpuring_cause cause = update_load(source, false);
 
 	if (cause)
 		return cause;
@@ -187,18 +217,18 @@ static enum gpuring_cause usage_configure(struct source *source, uint64_t period
 	bool rows_begin = rows->wanted && rows->lapsed;
 
 	(void)period_ns;
-	if (restart) {
+	if (restart)
 		hold_switch(source);
-		read_sensors(source, 0);
-	}
 
 	/* New rows count from this moment, so what came before goes to the device alone. */
 	enum gpuring_cause cause =
-		restart || rows_begin ? update_ledger(source, restart) : GPURING_CAUSE_NONE;
+		restart || rows_begin ? update_load(source, restart) : GPURING_CAUSE_NONE;
 	if (cause)
 		return cause;
-	if (restart)
+	if (restart) {
 		usage->sampled_ns = boottime_ns();
+		read_sensors(source, 0);
+	}
 	if (rows_begin)
 		ledger_renew_accounts(&usage->ledger);
 	rows->lapsed = !rows->wanted;
@@ -214,6 +244,7 @@ static void usage_stop(struct source *source)
 	usage->holds_switch = false;
 	kept_close(&usage->survey.profiling);
 	clocks_close_files(&usage->clocks);
+	kept_close(&usage->power.file);
 	heat_close_files(&usage->heat);
 }
 

@@ -1,6 +1,7 @@
 add_unit_test(fdinfo gpuring_drivers)
 add_unit_test(ledger gpuring_drivers)
 add_unit_test(residency gpuring_drivers)
+add_unit_test(usage_source gpuring_drivers)
 
 add_executable(scanner scanner.c)
 target_link_libraries(scanner PRIVATE gpuring_drivers)
