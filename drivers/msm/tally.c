@@ -1,12 +1,9 @@
 #include "drivers/msm/tally.h"
 
 #include "base/array.h"
-#include "ring/layout.h"
+#include "drivers/total.h"
 
 #include <errno.h>
-
-/* Leaps wrap below the top bit, which means unknown. To a reader, the wrap is one more leap. */
-#define TOTAL_MODULUS (UINT64_C(1) << 62)
 
 void tally_free_all_slots(struct tally *tally)
 {
@@ -146,7 +143,7 @@ void tally_show(struct tally *tally, uint32_t end)
 		bool known = counter->counted && column < end;
 
 		if (!known && values[column] != SOURCE_UNKNOWN)
-			counter->total = (counter->total + RECORD_TOTAL_LEAP) % TOTAL_MODULUS;
+			total_leap(&counter->total);
 		values[column] = known ? counter->total : SOURCE_UNKNOWN;
 	}
 }

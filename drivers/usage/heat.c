@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "drivers/total.h"
 #include "drivers/usage/fields.h"
 
 #include <dirent.h>
@@ -182,6 +183,9 @@ void heat_sample(struct heat *heat, struct source *source, uint64_t interval_ns)
 
 	if (!isnan(share))
 		heat->throttled_ns += (uint64_t)(share * (double)interval_ns);
+	else if (heat->throttling_known)
+		total_leap(&heat->throttled_ns);
+	heat->throttling_known = !isnan(share);
 	field_set(source, GPURING_FEED_DEVICE, heat->throttled_column,
 		  isnan(share) ? SOURCE_UNKNOWN : heat->throttled_ns);
 }

@@ -18,6 +18,7 @@ struct heat {
 	struct kept_file cooling_state;
 	struct residency_file residency;
 	uint64_t throttled_ns;
+	bool throttling_known; /* at the last sample */
 	uint32_t temperature_column;
 	uint32_t throttled_column;
 };

@@ -249,6 +249,7 @@ void ledger_renew_accounts(struct ledger *ledger)
 		account->id = new_id();
 		account->gone |= account->seen_at_look != ledger->look_count;
 		memset(account->tally.busy_ns, 0, sizeof(account->tally.busy_ns));
+		account->tally.shown_uncounted = 0;
 	}
 	ledger_drop_gone(ledger);
 }

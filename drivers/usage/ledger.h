@@ -10,6 +10,7 @@
 struct tally {
 	uint64_t busy_ns[FDINFO_ENGINES_MAX]; /* running totals */
 	uint32_t uncounted;		      /* a bit for each engine, at the latest look */
+	uint32_t shown_uncounted;	      /* the same, as it was last published */
 	uint64_t resident_bytes;	      /* or FDINFO_ABSENT, like the next */
 	uint64_t total_bytes;
 };

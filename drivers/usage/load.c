@@ -1,6 +1,7 @@
 #include "drivers/usage/load.h"
 
 #include "base/clock.h"
+#include "drivers/total.h"
 #include "drivers/usage/fields.h"
 
 #include <ctype.h>
@@ -102,12 +103,17 @@ static uint64_t bytes_level(uint64_t bytes)
 	return source_level(bytes == FDINFO_ABSENT ? NAN : (double)bytes);
 }
 
-void load_set_values(const struct load_fields *fields, struct source *source,
-		     const struct tally *tally)
+void load_set_values(const struct load_fields *fields, struct source *source, struct tally *tally)
 {
-	for (uint32_t i = 0; i < fields->engine_count; i++)
+	uint32_t newly_uncounted = tally->uncounted & ~tally->shown_uncounted;
+
+	tally->shown_uncounted = tally->uncounted;
+	for (uint32_t i = 0; i < fields->engine_count; i++) {
+		if (newly_uncounted & 1U << i)
+			total_leap(&tally->busy_ns[i]);
 		field_set(source, fields->feed, fields->engine_columns[i],
-			  tally->uncounted & (1U << i) ? SOURCE_UNKNOWN : tally->busy_ns[i]);
+			  tally->uncounted & 1U << i ? SOURCE_UNKNOWN : tally->busy_ns[i]);
+	}
 	field_set(source, fields->feed, fields->resident_column,
 		  bytes_level(tally->resident_bytes));
 	field_set(source, fields->feed, fields->total_column, bytes_level(tally->total_bytes));

@@ -20,5 +20,4 @@ struct load_fields {
 void load_add_fields(struct load_fields *fields, struct source *source, enum gpuring_feed feed,
 		     const struct fdinfo *layout);
 
-void load_set_values(const struct load_fields *fields, struct source *source,
-		     const struct tally *tally);
+void load_set_values(const struct load_fields *fields, struct source *source, struct tally *tally);

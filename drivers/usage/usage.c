@@ -166,7 +166,7 @@ static void publish_rows(struct source *source)
 	struct usage *usage = source->state;
 
 	for (size_t i = 0; i < usage->ledger.account_count; i++) {
-		const struct account *account = &usage->ledger.accounts[i];
+		struct account *account = &usage->ledger.accounts[i];
 		const struct source_owner owner = { .id = account->id,
 						    .pid = account->pid,
 						    .gone = account->gone,

@@ -184,6 +184,21 @@ static void work_around_a_sleep_is_charged_whatever_its_clock_did(void **state)
 	assert_int_equal(tick(100, 70), 70);
 }
 
+static void no_reader_can_subtract_across_a_time_with_hidden_clients(void **state)
+{
+	(void)state;
+	start();
+
+	uint64_t before_ns = device_word("ENGINE_RCS_NS");
+	rig.others_hidden = true;
+	tick(100, 30);
+	assert_int_equal(device_word("ENGINE_RCS_NS"), SOURCE_UNKNOWN);
+	rig.others_hidden = false;
+	tick(100, 30);
+	assert_true(device_word("ENGINE_RCS_NS") - before_ns >= RECORD_TOTAL_LEAP);
+	assert_int_equal(tick(100, 30), 30);
+}
+
 #define SOURCE_TEST(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void)
@@ -191,6 +206,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SOURCE_TEST(nothing_that_would_wake_it_is_read_while_it_sleeps),
 		SOURCE_TEST(work_around_a_sleep_is_charged_whatever_its_clock_did),
+		SOURCE_TEST(no_reader_can_subtract_across_a_time_with_hidden_clients),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
