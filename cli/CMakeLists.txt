@@ -6,8 +6,8 @@ add_library(gpuring_cli STATIC
 	doctor/checkup.c doctor/gpus.c doctor/system.c
 	summary/application.c summary/frames.c summary/histogram.c summary/output.c summary/print.c
 	summary/print_application.c summary/print_json.c summary/processes.c summary/roster.c
-	summary/rules.c summary/sections.c summary/series.c summary/summary.c summary/timeline.c
-	summary/verdict.c)
+	summary/rules.c summary/saturation.c summary/sections.c summary/series.c summary/summary.c
+	summary/timeline.c summary/verdict.c)
 add_subdirectory(threads)
 target_link_libraries(gpuring_cli PUBLIC gpuring_outputs gpuring_drivers gpuring_threads m)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -90,7 +90,7 @@ static const struct verdict unclear_without_load = {
 #define UNDER(field, percent) { field, BELOW, percent, NULL }
 #define OUTWEIGHS(field, other) { field, AT_LEAST, 1, other }
 #define LACKS(field) { field, UNKNOWN, 0, NULL }
-#define FULL REACHES(RULE_LOAD, SUMMARY_SATURATED_PERCENT)
+#define FULL REACHES(RULE_LOAD, SATURATED_PERCENT)
 
 const struct rule verdict_rules[] = {
 	{ &not_gpu_bound, { UNDER(RULE_MOST_LOAD, 70), UNDER("saturated", 25) } },
@@ -131,11 +131,9 @@ const struct rule verdict_rules[] = {
 	{ &unclear_balanced, { FULL, UNDER("frag_queue_util", 70) } },
 	{ &unclear_balanced, { FULL, UNDER("alu_active", 70) } },
 	{ &unclear_without_counters, { FULL } },
-	{ &unclear_engines, { REACHES(RULE_MOST_LOAD, SUMMARY_SATURATED_PERCENT) } },
-	{ &unclear_phases, { UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT),
-			     REACHES("saturated", 25) } },
-	{ &unclear_middling, { REACHES(RULE_MOST_LOAD, 70),
-			       UNDER(RULE_LOAD, SUMMARY_SATURATED_PERCENT) } },
+	{ &unclear_engines, { REACHES(RULE_MOST_LOAD, SATURATED_PERCENT) } },
+	{ &unclear_phases, { UNDER(RULE_LOAD, SATURATED_PERCENT), REACHES("saturated", 25) } },
+	{ &unclear_middling, { REACHES(RULE_MOST_LOAD, 70), UNDER(RULE_LOAD, SATURATED_PERCENT) } },
 	{ .verdict = &unclear_without_load },
 	{ 0 },
 };

@@ -1,7 +1,6 @@
 #include "cli/summary/summary.h"
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/summary/application.h"
 #include "cli/summary/processes.h"
@@ -10,9 +9,6 @@
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
-
-/* Many frames long, since any GPU is saturated for part of each. */
-#define SATURATION_WINDOW_NS (500 * NS_PER_MS)
 
 struct summary *summary_open(void)
 {
@@ -66,8 +62,6 @@ struct summary_gpu *summary_add_gpu(struct summary *summary, const struct gpurin
 	text_copy(added->device, sizeof(added->device), gpu->device);
 	text_copy(added->driver, sizeof(added->driver), gpu->driver);
 	text_copy(added->model, sizeof(added->model), gpu->model);
-	for (size_t feed = 0; feed < GPURING_FEED_COUNT; feed++)
-		added->saturation[feed].load_field = -1;
 	return added;
 }
 
@@ -80,34 +74,9 @@ void summary_begin_feed(struct summary *summary, struct summary_gpu *gpu, enum g
 		gpu->processes.sum_count = PROCESS_TOTALS + series->field_count;
 	if (feed != GPURING_FEED_COUNTERS && feed != GPURING_FEED_DEVICE)
 		return;
-
-	const struct series_field *load =
-		series_find(series, feed == GPURING_FEED_COUNTERS ? "gpu_busy" : "engine_busy");
-	if (load)
-		gpu->saturation[feed].load_field = load - series->fields;
+	saturation_watch(&gpu->saturation[feed], series,
+			 feed == GPURING_FEED_COUNTERS ? "gpu_busy" : "engine_busy");
 	summary->out_of_memory |= frames_watch(&summary->frames, series, gpu->identity.index) < 0;
-}
-
-static void judge_window(struct saturation *saturation)
-{
-	saturation->judged_ns += saturation->window_ns;
-	if (saturation->window_load >= SUMMARY_SATURATED_PERCENT * saturation->window_ns)
-		saturation->saturated_ns += saturation->window_ns;
-	saturation->window_ns = 0;
-	saturation->window_load = 0;
-}
-
-static void add_load(struct saturation *saturation, const struct gpuring_sample *sample)
-{
-	double measured_ns = (double)(sample->dur_ns - sample->unmeasured_ns);
-
-	if (saturation->load_field < 0 || sample->type != GPURING_SAMPLE_VALUES ||
-	    isnan(sample->values[saturation->load_field]))
-		return;
-	saturation->window_ns += measured_ns;
-	saturation->window_load += measured_ns * sample->values[saturation->load_field];
-	if (saturation->window_ns >= (double)SATURATION_WINDOW_NS)
-		judge_window(saturation);
 }
 
 static void widen(struct summary *summary, uint64_t ts_ns, uint64_t dur_ns)
@@ -125,7 +94,7 @@ void summary_add_sample(struct summary *summary, struct summary_gpu *gpu, enum g
 	if (sample->owner)
 		return;
 	series_add(&gpu->feeds[feed], sample, cause);
-	add_load(&gpu->saturation[feed], sample);
+	saturation_add(&gpu->saturation[feed], sample);
 	frames_advance(&summary->frames, &gpu->feeds[feed]);
 }
 
@@ -154,20 +123,18 @@ static void add_engine_sum(struct series *series)
 
 static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
 {
-	bool judged = false;
+	double saturated = NAN;
 
 	for (size_t feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
-		struct saturation *saturation = &gpu->saturation[feed];
-		double awake_ns = (double)run_ns - (double)gpu->feeds[feed].suspended_ns;
+		struct series *series = &gpu->feeds[feed];
 
-		series_settle(&gpu->feeds[feed]);
-		add_engine_sum(&gpu->feeds[feed]);
-		judge_window(saturation);
-		if (judged || saturation->judged_ns == 0 || saturation->judged_ns * 2 < awake_ns)
+		series_settle(series);
+		add_engine_sum(series);
+		if (!isnan(saturated))
 			continue;
-		series_add_result(&gpu->feeds[feed], "saturated", "percent",
-				  100 * saturation->saturated_ns / saturation->judged_ns);
-		judged = true;
+		saturated = saturation_settle(&gpu->saturation[feed],
+					      (double)run_ns - (double)series->suspended_ns);
+		series_add_result(series, "saturated", "percent", saturated);
 	}
 	processes_settle(gpu, run_ns);
 }

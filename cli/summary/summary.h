@@ -3,10 +3,8 @@
 
 #include "cli/summary/frames.h"
 #include "cli/summary/roster.h"
+#include "cli/summary/saturation.h"
 #include "drivers/probe.h"
-
-/* The load from which the GPU counts as the limit. */
-#define SUMMARY_SATURATED_PERCENT 85
 
 #define SUMMARY_ENGINE_GLOB "engine_*_busy"
 
@@ -37,15 +35,6 @@ enum slice_sum {
 	SLICE_COUNT,
 	SLICE_LONGEST_NS,
 	SLICE_SUM_COUNT,
-};
-
-/* How much of a run the GPU was the limit for, which the mean load hides. */
-struct saturation {
-	ptrdiff_t load_field; /* or -1 */
-	double window_ns;
-	double window_load; /* percent times nanoseconds */
-	double judged_ns;
-	double saturated_ns;
 };
 
 struct summary_gpu {

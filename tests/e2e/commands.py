@@ -31,14 +31,14 @@ def assert_one_line(result, status, *words):
         assert word in result.stderr
 
 
-def write_recording(path, *samples, period_s=1):
+def write_recording(path, *samples, period_ns=10**9):
     """A recording with these values, one dict for each sample, and no formulas."""
     fields = [{"name": name, "unit": "percent"} for name in samples[0]]
     lines = [{"type": "header", "format": 1},
              {"type": "gpu", "gpu": 0, "driver": "test", "model": "Test", "counters": fields}]
     lines += [{
-        "type": "sample", "gpu": 0, "ts_ns": (number + 1) * period_s * 10**9, "dur_ns":
-        period_s * 10**9, "values": values
+        "type": "sample", "gpu": 0, "ts_ns": (number + 1) * period_ns, "dur_ns": period_ns,
+        "values": values
     } for number, values in enumerate(samples)]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return path
