@@ -43,8 +43,8 @@ int connection_print_help(const char *help, const char *full_help)
 	puts("      --socket PATH     the sampler (default: $GPURING_SOCKET, else\n"
 	     "                        /run/gpuring/sampler.sock, else as root a private one)");
 	if (extras.create_board)
-		puts("      --simulate BOARD  use a model, such as rk3399 ('gpuring list "
-		     "--boards'),\n"
+		puts("      --simulate BOARD  use a model, such as rk3399 "
+		     "('gpuring list --boards'),\n"
 		     "                        or replay a file from 'gpuring doctor --bundle'");
 	puts("  -h, --help            show this help");
 	return EXIT_SUCCESS;

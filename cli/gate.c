@@ -56,10 +56,9 @@ static bool check_symbol(const struct gate *gate, const char *unit)
 		log_error("--fail-if: '%s' needs a unit, as in %g%s", gate->text, gate->limit,
 			  usual);
 	else if (!is_relative(gate) && quantity_factor(gate->symbol, unit) == 0)
-		log_error(
-			"--fail-if: %s is in %s, not in '%s'; for a relative change, give a sign, "
-			"as in +5%%",
-			gate->name, *unit ? unit : "no unit", gate->symbol);
+		log_error("--fail-if: %s is in %s, not in '%s'; "
+			  "for a relative change, give a sign, as in +5%%",
+			  gate->name, *unit ? unit : "no unit", gate->symbol);
 	else
 		return true;
 	return false;

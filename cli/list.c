@@ -27,6 +27,9 @@ static const char help[] =
 	"      --countables      also list the Adreno countables that no metric uses\n"
 	"      --json            print one JSON object\n";
 
+static const char full_help[] =
+	"      --boards          list the boards and workloads that --simulate takes\n";
+
 enum {
 	FLAG_FORMULAS = CONNECTION_FLAG_END,
 	FLAG_COUNTABLES,
@@ -91,12 +94,14 @@ static void show_field(struct listing *listing, const struct gpuring_field *fiel
 		print_field(listing, field);
 }
 
-static bool is_wanted(const struct selection *selection, const char *name)
+static bool take_if_wanted(struct selection *selection, const char *name)
 {
+	bool wanted = false;
+
 	for (size_t i = 0; i < selection->pattern_count; i++)
 		if (fnmatch(selection->patterns[i].glob, name, 0) == 0)
-			return true;
-	return false;
+			wanted = selection->patterns[i].used = true;
+	return wanted;
 }
 
 static void show_countables(struct listing *listing, const struct gpuring_gpu *gpu)
@@ -120,7 +125,7 @@ static void show_countables(struct listing *listing, const struct gpuring_gpu *g
 							     .formula = "" };
 
 			if (adreno_get_countable(generation, i, selector, &countable) &&
-			    is_wanted(&listing->selection, field.name) &&
+			    take_if_wanted(&listing->selection, field.name) &&
 			    !gpuring_gpu_find_field(gpu, GPURING_FEED_COUNTERS, field.name))
 				show_field(listing, &field);
 		}
@@ -209,6 +214,15 @@ static void show_gpu(struct listing *listing, const struct gpuring_gpu *gpu)
 	}
 }
 
+/* One line for each glob that listed nothing. */
+static void name_idle_globs(const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->pattern_count; i++)
+		if (!selection->patterns[i].used)
+			log_error("nothing matches '%s'; 'gpuring list' shows every name",
+				  selection->patterns[i].glob);
+}
+
 static int show_list(struct listing *listing, const struct gpuring_list *list)
 {
 	struct document *document = &listing->document;
@@ -232,9 +246,10 @@ static int show_list(struct listing *listing, const struct gpuring_list *list)
 	}
 	if (!style_flush(stdout, "standard output"))
 		return EXIT_FAILURE;
-	if (!listing->count)
-		log_error(listing->narrowed ? "nothing matches; 'gpuring list' shows every name"
-					    : "nothing can be measured; 'gpuring doctor' says why");
+	if (listing->narrowed)
+		name_idle_globs(&listing->selection);
+	else if (!listing->count)
+		log_error("nothing can be measured; 'gpuring doctor' says why");
 	return listing->count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -266,9 +281,7 @@ static int take_flags_and_list(struct listing *listing, int argc, char **argv)
 
 	while ((flag = usage_next_flag(argc, argv, "-h", flags, "gpuring list")) >= 0) {
 		if (flag == 'h')
-			return connection_print_help(help,
-						     "      --boards          list the boards and "
-						     "workloads that --simulate takes\n");
+			return connection_print_help(help, full_help);
 		if (flag == FLAG_BOARDS && !extras.list_boards)
 			return extras_refuse("--boards");
 		if (flag == FLAG_BOARDS) {

@@ -4,6 +4,7 @@
 #include "base/usage.h"
 #include "cli/commands.h"
 #include "cli/style.h"
+#include "config/nearest.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,6 +36,22 @@ static void print_help(FILE *out, const struct command *commands, size_t count)
 	      out);
 	if (extras.create_board)
 		fputs("With no GPU at hand, try 'gpuring top --simulate rk3399'.\n", out);
+}
+
+static int refuse_command(const char *typed, const struct command *commands, size_t count)
+{
+	struct nearest nearest = { .typed = typed };
+
+	for (size_t i = 0; i < count; i++)
+		nearest_consider(&nearest, commands[i].name);
+	if (*typed == '-')
+		log_error("give a command, such as top or stat, before %s; see 'gpuring --help'",
+			  typed);
+	else if (nearest.name)
+		log_error("unknown command '%s'; did you mean %s?", typed, nearest.name);
+	else
+		log_error("unknown command '%s'; see 'gpuring --help'", typed);
+	return EXIT_USAGE;
 }
 
 static int dispatch(int argc, char **argv)
@@ -69,8 +86,7 @@ static int dispatch(int argc, char **argv)
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run ? commands[i].run(argc - 1, argv + 1)
 					       : extras_refuse(argv[1]);
-	log_error("unknown command '%s'; see 'gpuring --help'", argv[1]);
-	return EXIT_USAGE;
+	return refuse_command(argv[1], commands, ARRAY_SIZE(commands));
 }
 
 /* Or a socket or a recording would take a closed one's number, and get the messages. */

@@ -38,10 +38,9 @@ int paths_find_library(const char *name, char path[PATH_MAX])
 	int error = find(GPURING_BIN_TO_LIB, name, path);
 
 	if (!error && strpbrk(path, " :")) {
-		log_error(
-			"LD_PRELOAD cannot name %s; install gpuring where the path has no space or "
-			"colon",
-			path);
+		log_error("LD_PRELOAD cannot name %s; install gpuring in a path with no space or "
+			  "colon",
+			  path);
 		return -EINVAL;
 	}
 	return error;

@@ -39,8 +39,9 @@ static void on_sample(struct output *output, const struct stream *stream,
 	progress->samples += sample->type == GPURING_SAMPLE_VALUES;
 	progress->first_ns = MIN(progress->first_ns, sample->ts_ns - sample->dur_ns);
 	progress->last_ns = MAX(progress->last_ns, sample->ts_ns);
-	if (sample->unmeasured_ns && !sample->owner) {
-		progress->unmeasured_ns[stream->feed] += sample->unmeasured_ns;
+	if (sample->unmeasured_ns && !sample->owner &&
+	    stream->position < ARRAY_SIZE(progress->unmeasured_ns)) {
+		progress->unmeasured_ns[stream->position] += sample->unmeasured_ns;
 		progress->cause = sample->cause;
 	}
 	progress->inner->ops->sample(progress->inner, stream, sample);
@@ -93,21 +94,24 @@ struct tally_text {
 	char text[160];
 };
 
+static void append_count(struct tally_text *tally, uint64_t count, const char *noun)
+{
+	size_t used = strlen(tally->text);
+
+	if (count || !used)
+		snprintf(tally->text + used, sizeof(tally->text) - used, "%s%s %s%s",
+			 used ? ", " : "", quantity_exact((double)count, "").number, noun,
+			 count == 1 ? "" : "s");
+}
+
 static struct tally_text format_counts(const struct progress *progress)
 {
-	struct tally_text result;
-	int used = sprintf(result.text, "%s",
-			   quantity_exact((double)progress->samples,
-					  progress->samples == 1 ? "sample" : "samples")
-				   .text);
+	struct tally_text tally = { "" };
 
-	if (progress->frames)
-		used += sprintf(result.text + used, ", %s frames",
-				quantity_exact((double)progress->frames, "").number);
-	if (progress->events)
-		sprintf(result.text + used, ", %s events",
-			quantity_exact((double)progress->events, "").number);
-	return result;
+	append_count(&tally, progress->samples, "sample");
+	append_count(&tally, progress->frames, "frame");
+	append_count(&tally, progress->events, "event");
+	return tally;
 }
 
 void progress_show(struct progress *progress, uint64_t elapsed_ns, bool aside)
@@ -135,7 +139,7 @@ void progress_sum_up(const struct progress *progress, const char *path)
 	uint64_t unmeasured_ns = 0;
 	uint64_t span_ns = progress->last_ns ? progress->last_ns - progress->first_ns : 0;
 
-	for (size_t i = 0; i < GPURING_FEED_COUNT; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(progress->unmeasured_ns); i++)
 		unmeasured_ns = MAX(unmeasured_ns, progress->unmeasured_ns[i]);
 	if (unmeasured_ns)
 		log_info("%s went unmeasured (last cause: %s), and is marked as a gap",

@@ -1,6 +1,7 @@
 /* Counts what passes into an output, and shows it on the terminal while it does. */
 #pragma once
 
+#include "drivers/probe.h"
 #include "exporter/output.h"
 
 struct progress {
@@ -12,7 +13,7 @@ struct progress {
 	uint64_t losses;
 	uint64_t first_ns;
 	uint64_t last_ns;
-	uint64_t unmeasured_ns[GPURING_FEED_COUNT];
+	uint64_t unmeasured_ns[GPU_MAX * GPURING_FEED_COUNT]; /* of each stream */
 	enum gpuring_cause cause;
 	bool simulated;
 	bool shown;

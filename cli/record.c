@@ -99,8 +99,8 @@ static bool settle_output(struct recorder *recorder)
 		recorder->format = format_from_name(options->path);
 
 	if (!recorder->format)
-		log_error("the name '%s' gives no format; end it in .pftrace or .jsonl, or give "
-			  "--format",
+		log_error("the name '%s' gives no format; "
+			  "end it in .pftrace or .jsonl, or give --format",
 			  options->path);
 	else if (recorder->compress && recorder->format != FORMAT_PERFETTO)
 		log_error("--compress is for Perfetto traces; pipe JSON lines through gzip");

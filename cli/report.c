@@ -125,8 +125,8 @@ static bool check_operands(const struct report *report)
 	}
 	for (size_t i = 0; i < report->gate_count; i++)
 		if (report->gates[i].is_change && report->file_count == 1) {
-			log_error("--fail-if: '%s' is a change; give two recordings, or drop the "
-				  "sign",
+			log_error("--fail-if: '%s' is a change; "
+				  "give two recordings, or drop the sign",
 				  report->gates[i].text);
 			return false;
 		}

@@ -20,6 +20,16 @@ static bool parse_id(const char *flag, pid_t *id)
 	return true;
 }
 
+static bool take_counters(struct session_options *session)
+{
+	if (session->counters) {
+		log_error("--counters is given twice; join the lists with a comma");
+		return false;
+	}
+	session->counters = optarg;
+	return true;
+}
+
 bool run_take_flag(struct run_options *options, int flag)
 {
 	switch (flag) {
@@ -31,8 +41,7 @@ bool run_take_flag(struct run_options *options, int flag)
 		options->force = true;
 		return true;
 	case 'c':
-		options->session.counters = optarg;
-		return true;
+		return take_counters(&options->session);
 	case 'd':
 		return !duration_parse("--duration", optarg, &options->duration_ns);
 	case 'p':

@@ -33,8 +33,8 @@ void check_traced(struct checkup *checkup)
 	if (fd >= 0) {
 		close(fd);
 		snprintf(detail, sizeof(detail),
-			 "listens at %s; 'gpuring-exporter --format traced' adds the GPU to its "
-			 "traces",
+			 "listens at %s; 'gpuring-exporter --format traced' "
+			 "adds the GPU to its traces",
 			 path);
 		checkup_add(checkup, "traced", HEALTH_OK, detail, "");
 		return;

@@ -163,8 +163,8 @@ struct summary *decoder_finish(struct decoder *decoder)
 	struct summary *summary = decoder->summary;
 
 	if (!decoder->has_data) {
-		log_error("%s: there are no samples in it; record again with 'gpuring record -o "
-			  "NAME.jsonl'",
+		log_error("%s: there are no samples in it; "
+			  "record again with 'gpuring record -o NAME.jsonl'",
 			  decoder->name);
 		return NULL;
 	}

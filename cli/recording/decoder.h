@@ -37,8 +37,7 @@ bool decoder_get_bool(struct decoder *decoder, const struct members *members, co
 enum gpuring_feed decoder_get_feed(struct decoder *decoder, const struct members *members);
 uint64_t decoder_get_whole(struct decoder *decoder, const char *key, uint64_t limit, bool required);
 
-/* Adds a field, of a kind that follows from its name if `kind` is "". Returns its position or -1.
- */
+/* Returns the new field's position, or -1. If `kind` is "", it follows from the name. */
 int decoder_add_field(struct decoder *decoder, struct series *series, struct gpuring_field *field,
 		      const char *kind, bool hidden);
 

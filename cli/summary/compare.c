@@ -13,12 +13,14 @@
 
 #define COLUMNS "  %-24s %21s %21s"
 #define CHANGE " %9s\n"
+#define LONGEST_UNIT 14 /* that fits a cell after "1.25 G " */
 #define NOTABLE_CHANGE 0.05
 
 static struct quantity format_cell(const struct series_field *field)
 {
-	struct quantity cell =
-		quantity_scaled(field ? field->value : NAN, field ? field->unit : "");
+	/* A unit such as "instructions/fragment" would push the columns apart. */
+	const char *unit = field && strlen(field->unit) <= LONGEST_UNIT ? field->unit : "";
+	struct quantity cell = quantity_scaled(field ? field->value : NAN, unit);
 
 	if (field && field->state)
 		snprintf(cell.text, sizeof(cell.text), "%s", field->state);

@@ -118,6 +118,7 @@ void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *pr
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_PROCESSES; feed++) {
 		const struct series *series = &gpu->feeds[feed];
 		uint64_t unmeasured_ns = series_get_unmeasured_ns(series);
+		double absent_ns = longest_absence_ns(series);
 
 		if (unmeasured_ns)
 			style_print(out, STYLE_WARNING,
@@ -125,12 +126,12 @@ void summary_print_gaps(FILE *out, const struct summary_gpu *gpu, const char *pr
 				    selection_feed_name(feed),
 				    quantity_scaled((double)unmeasured_ns, "ns").text,
 				    series->causes);
-		if (longest_absence_ns(series) > 0)
-			style_print(
-				out, STYLE_WARNING,
-				"%s%s: some values were absent for %s, and cover only the rest\n",
-				prefix, selection_feed_name(feed),
-				quantity_scaled(longest_absence_ns(series), "ns").text);
+		if (absent_ns > 0)
+			style_print(out, STYLE_WARNING,
+				    "%s%s: some values were absent for %s, "
+				    "and cover only the rest\n",
+				    prefix, selection_feed_name(feed),
+				    quantity_scaled(absent_ns, "ns").text);
 	}
 }
 

@@ -1,9 +1,8 @@
 /* Whether per-thread counters can work here, and what to do if not. */
-#include "cli/threads/support.h"
-
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/threads/counters.h"
+#include "cli/threads/threads.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,10 +21,10 @@ static const char *explain_refusal(struct threads_support *support)
 		 "the kernel refuses perf_event_open (kernel.perf_event_paranoid is %s)",
 		 level[0] ? level : "unknown");
 	if (strtol(level, NULL, 10) > HIGHEST_USABLE_PARANOIA)
-		return "run `sudo sysctl kernel.perf_event_paranoid=1`, or run gpuring as root or "
+		return "run 'sudo sysctl kernel.perf_event_paranoid=1', or run gpuring as root or "
 		       "with CAP_PERFMON";
-	return "another user's process needs root or CAP_PERFMON, and a container must allow the "
-	       "call";
+	return "another user's process needs root or CAP_PERFMON, "
+	       "and a container must allow the call";
 }
 
 void threads_explain(struct threads_support *support, int error)
@@ -39,8 +38,8 @@ void threads_explain(struct threads_support *support, int error)
 	else if (error == -ENOSYS)
 		remedy = "use a kernel built with CONFIG_PERF_EVENTS";
 	else if (error == -EMFILE)
-		remedy = "raise the limit on open files (ulimit -Hn), or follow one thread with "
-			 "--tid";
+		remedy = "raise the limit on open files (ulimit -Hn), "
+			 "or follow one thread with --tid";
 	else if (error == -ENOMEM)
 		remedy = "raise kernel.perf_event_mlock_kb, or stop other profilers";
 	text_copy(support->remedy, sizeof(support->remedy), remedy);

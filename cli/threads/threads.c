@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/socket.h"
-#include "cli/threads/support.h"
 #include "cli/threads/tracker.h"
 #include "exporter/collector/loss.h"
 

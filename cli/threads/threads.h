@@ -20,10 +20,12 @@ int threads_open(enum threads_scope scope, pid_t id, struct event_source **sourc
 struct threads_support {
 	int error;	  /* 0 if threads_open() can work for the caller's own processes */
 	bool complete;	  /* with every counter */
-	char detail[256]; /* the counters that there are and the reason for the rest, or the refusal
-			   */
+	char detail[256]; /* which counters there are or are not, or the refusal */
 	char remedy[256]; /* "" if there is none */
 };
+
+/* Puts into words why perf_event_open() failed with `error`. */
+void threads_explain(struct threads_support *support, int error);
 
 /* Tries the counters on the calling thread. Logs nothing. */
 void threads_check(struct threads_support *support);

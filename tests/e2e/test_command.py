@@ -31,6 +31,9 @@ def test_help_fits_a_terminal_and_every_flag_is_in_the_manual(run, name):
 
 @pytest.mark.parametrize("arguments, words", [
     ("frobnicate", "unknown command"),
+    ("recrod", "did you mean record"),
+    ("--simulate rk3568 top", "before --simulate"),
+    ("stat -c gpu_busy -c temperature", "join the lists"),
     ("record --fast", "unknown flag --fast"),
     ("record --period 5", "not a duration"),
     ("record -o trace.txt", ".pftrace or .jsonl"),
@@ -77,6 +80,8 @@ def test_list_narrows_by_glob(run):
     assert "PERF_RB_BUSY_CYCLES" in names("sm8550", "--countables") - names("sm8550")
     nothing = run("gpuring", "list", "--simulate", "sm8550", "PERF_NOTHING")
     assert_one_line(nothing, 1, "nothing matches")
+    some = run("gpuring", "list", "--simulate", "sm8550", "--countables", "PERF_RB_BUSY*", "typo")
+    assert_one_line(some, 0, "nothing matches 'typo'")
 
 
 @pytest.mark.parametrize("command, status", [

@@ -1,6 +1,7 @@
 """gpuring record."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -32,6 +33,14 @@ def test_the_default_is_a_dated_trace_with_device_and_process_tracks(run, tmp_pa
     succeed(run("gpuring", "record", "--simulate", "rk3568", "-z", "-d", "250ms"))
     (path,) = tmp_path.glob("gpuring-2*.pftrace")
     assert {"gpu_busy", "temperature"} <= Trace(path).counters().keys()
+
+
+def test_a_gap_on_two_gpus_is_not_counted_twice(run):
+    log = succeed(run("gpuring", "record", "--simulate", "rk3568+rk3399,taken=on", "-d", "1s", "-o",
+                      "a.jsonl")).stderr
+    unmeasured_s, saved_s = (float(re.search(pattern, log)[1])
+                             for pattern in (r"([\d.]+)s went unmeasured", r"saved ([\d.]+)s"))
+    assert 1 <= unmeasured_s <= saved_s
 
 
 def test_a_commands_output_stays_out_of_a_recording_on_standard_output(run):

@@ -43,6 +43,15 @@ def test_metrics_are_ratios_of_sums_over_the_measured_time(summary):
     assert {name: gpu["values"][name] for name in expected} == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("loads, saturated", [
+    ([10] * 5 + [100], 0), ([100] * 5 + [10] * 6, 100 * 5 / 11), ([10] * 5 + [100] * 3, 100 * 3 / 8)])
+def test_saturation_is_never_judged_on_a_short_last_window(run, tmp_path, loads, saturated):
+    path = write_recording(tmp_path / "a.jsonl", *({"gpu_busy": load} for load in loads),
+                           period_ns=100 * MS)
+    gpu = document(run("gpuring", "report", "--json", path))["recordings"][0]["gpus"][0]
+    assert gpu["values"]["saturated"] == pytest.approx(saturated)
+
+
 def test_a_process_is_the_sum_of_its_clients(summary):
     assert summary["gpus"][0]["processes"] == [{
         "pid": 700, "name": "game", "engine_busy": pytest.approx(100 * 32 / 80), "memory_peak":
@@ -176,6 +185,13 @@ def test_two_recordings_are_compared(report, tmp_path):
     assert re.search(r"Load, clock and heat +A +B +change\n +gpu_busy +70.0% +80.0% +\+14.3%",
                      text)
     assert re.search(r"frame_p99 +30.0 ms +30.0 ms +0.0%", text)
+
+
+def test_a_comparison_keeps_its_columns_under_long_units(run):
+    succeed(run("gpuring", "record", "--simulate", "sm8550", "-d", "100ms", "-o", "a.jsonl"))
+    text = succeed(run("gpuring", "report", "a.jsonl", "a.jsonl")).stdout
+    assert "alu_per_fragment" in text
+    assert {len(line) for line in text.splitlines() if line.startswith("  ")} == {80}
 
 
 @pytest.mark.parametrize("test, status", [
