@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from machine import SOURCE, output_of
+from machine import output_of
 
 # All that the musl build may take from this machine.
 HEADERS = ["linux", "asm-generic", "xf86drm.h", "zlib.h", "zconf.h", "pb*.h"]
@@ -27,15 +27,15 @@ def musl_build():
     """The build folder of the Android feature set, on musl."""
     if not shutil.which("musl-gcc"):
         pytest.skip("musl-gcc is not installed")
-    build = SOURCE / "build/musl"
+    build = harness.SOURCE / "build/musl"
     borrowed = build / "borrowed"
     triplet = output_of("gcc", "-print-multiarch")
     link_all(Path("/usr/include"), [*HEADERS, f"{triplet}/asm"], borrowed / "include")
     link_all(Path("/usr/lib", triplet), LIBRARIES, borrowed / "lib")
     names = borrowed / "glibc_names.o"
     output_of("musl-gcc", "-fPIC", "-c", "-o", names, Path(__file__).with_name("glibc_names.c"))
-    output_of("cmake", "-S", SOURCE, "-B", build, "-G", "Ninja", "-DCMAKE_C_COMPILER=musl-gcc",
-              "-DGPURING_MINIMAL=ON", "-DGPURING_WERROR=ON",
+    output_of("cmake", "-S", harness.SOURCE, "-B", build, "-G", "Ninja",
+              "-DCMAKE_C_COMPILER=musl-gcc", "-DGPURING_MINIMAL=ON", "-DGPURING_WERROR=ON",
               "-DCMAKE_BUILD_TYPE=MinSizeRel", f"-DCMAKE_PREFIX_PATH={borrowed}",
               f"-DCMAKE_C_FLAGS=-isystem {borrowed}/include",
               f"-DCMAKE_EXE_LINKER_FLAGS={names} -rdynamic "

@@ -14,7 +14,8 @@ from pathlib import Path
 import pytest
 
 from blueprint import MODULES, TEXT, setting, strings_of
-from machine import SOURCE, output_of
+from harness import SOURCE
+from machine import output_of
 
 BIONIC = Path(os.environ.get("GPURING_AOSP_BIONIC", "/nonexistent"))
 NANOPB = Path(os.environ.get("GPURING_AOSP_NANOPB", "/nonexistent"))

@@ -10,7 +10,8 @@ import subprocess
 from pathlib import Path
 
 from fake_mali import FakeMali
-from machine import SOURCE, Machine, output_of
+from harness import SOURCE
+from machine import Machine, output_of
 
 HERE = Path(__file__).parent
 RAM_BYTES = 1 << 30

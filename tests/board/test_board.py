@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from board import debian_root, dependencies_of
-from machine import (MEMBER, OUTSIDER, SOURCE, as_user, build_package, json_lines, output_of,
-                     select_lines, wait_until)
+from harness import SOURCE, json_lines
+from machine import MEMBER, OUTSIDER, as_user, build_package, output_of, select_lines, wait_until
 
 SOCKET = "/run/gpuring/sampler.sock"
 SWITCH = "/sys/module/panfrost/parameters/unstable_ioctls"
@@ -138,8 +138,7 @@ def test_a_recording_outlives_a_killed_sampler(board):
 def test_the_switch_is_put_back_after_sigkill(board):
     """The client is frozen, so nothing asks for the counters again."""
     export = start_counting(board)
-    board.run(f"kill -STOP {export.read('pid')}"
-              "systemctl kill --signal=KILL gpuring-sampler.service")
+    board.run(f"kill -STOP {export.pid}; systemctl kill --signal=KILL gpuring-sampler.service")
     wait_for_switch(board, "N")
 
 
@@ -160,7 +159,7 @@ def test_another_users_process_is_seen(board):
     holder = board.start(as_user(OUTSIDER, "exec sleep 600") + " 3<>$(ls /dev/dri/render*)", "root")
     export = board.start("gpuring-exporter --format json --period 100ms")
     export.wait_for("process")
-    assert export.lines("process")[0]["pid"] == int(holder.read("pid"))
+    assert export.lines("process")[0]["pid"] == holder.pid
     assert board.run(f"cat {DEVICE}/profiling") == "1\n"
     export.stop()
     wait_until(lambda: board.run(f"cat {DEVICE}/profiling") == "0\n", "profiling is off")

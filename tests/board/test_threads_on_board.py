@@ -1,6 +1,7 @@
 """Per-thread CPU counters on the board's emulated PMU, which counts only cycles."""
 
-from machine import MEMBER, json_lines
+from harness import json_lines
+from machine import MEMBER
 
 RECORD = ("gpuring record --threads -o /tmp/threads.jsonl -- "
           "sh -c 'echo $$; sleep 0.05; i=0; while [ $i -lt 2000 ]; do i=$((i+1)); done'")

@@ -16,9 +16,9 @@ from perfetto_tools import Tracing
 
 # The lines of shell examples that are left out here, and why.
 NOT_RUN = {
-    r"^sudo ": "changes the machine; tests/service does the same in a container",
-    r"^(scripts/|cmake |ninja )": "takes minutes; .ci/run builds in these ways",
-    r"^adb |^echo '(.*\n)*? +adb ": "needs an Android device",
+    r"^sudo ": "changes the machine; tests/service has the package and its units",
+    r"^(scripts/|cmake |ninja )": "builds or measures, which takes minutes",
+    r"^adb (root|pull|logcat)": "needs an Android device; `adb shell` runs its command here",
     r"^prometheus-node-exporter ": "would serve on the network; tests/e2e runs it",
 }
 # The blocks that are not something to run, by a text in them.
@@ -26,8 +26,10 @@ NOT_CODE = ["kernel ──ioctl──▶", "sum by (unit, engine)", "Verdict (si
 OTHER_LANGUAGES = {"make": "needs Android's build", "ini": "tests/service applies it"}
 
 # No example takes long, and none waits for Ctrl-C.
-DURATION = r"(?:(?<=--duration )|(?<= -d )|(?<=build:duration=))\w+"
+SHORTER = {r"(--duration| -d) \w+": r"\1 300ms", r"duration_ms: \d+": "duration_ms: 300",
+           r":duration=\d+": ":duration=0.2"}
 SHELL_SETUP = """
+adb() { shift; "$@"; }
 gpuring-exporter() { command gpuring-exporter "$@" --duration 300ms; }
 gpuring() {
     case $* in
@@ -66,14 +68,18 @@ def example_with(text):
     return example
 
 
+def replace_all(text, replacements):
+    for pattern, replacement in replacements.items():
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text
+
+
 def script_of(example):
     if example.language != "sh" or any(text in example.text for text in NOT_CODE):
         return ""
     # After a prompt, the other lines are output.
     script = "\n".join(re.findall(r"^\$ (.*)", example.text, re.MULTILINE)) or example.text
-    for pattern in NOT_RUN:
-        script = re.sub(f"(?:{pattern}).*", "", script, flags=re.MULTILINE)
-    return script.strip()
+    return replace_all(script, {f"{start}.*": "" for start in NOT_RUN}).strip()
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +87,7 @@ def prefix(tmp_path_factory):
     root = tmp_path_factory.mktemp("installed")
     output_of("cmake", "--install", BUILD, "--prefix", "/usr", env={**os.environ, "DESTDIR": root})
     for config in root.rglob("*.pbtxt"):
-        config.write_text(re.sub(r"duration_ms: \d+", "duration_ms: 300", config.read_text()))
+        config.write_text(replace_all(config.read_text(), SHORTER))
     return root / "usr"
 
 
@@ -99,7 +105,7 @@ def run_in(folder, environment, script):
     result = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=folder,
                             env=environment, stdin=subprocess.DEVNULL, capture_output=True,
                             text=True, timeout=PATIENCE_S)
-    assert result.returncode == 0, f"{script}\n{result.stderr}"
+    assert result.returncode == 0, result.stderr[-2000:]
     return result.stdout
 
 
@@ -119,8 +125,8 @@ def users_files(prefix, environment, tmp_path_factory):
 
 @examples(script_of)
 def test_shell(example, prefix, environment, users_files, tmp_path):
-    script = re.sub(DURATION, lambda old: "0.2" if old[0].isdigit() else "300ms",
-                    script_of(example)).replace("/usr/share/", f"{prefix}/share/")
+    script = replace_all(script_of(example),
+                         {**SHORTER, "/usr/share/": f"{prefix}/share/", r"/data/\S*/": ""})
     if "trace_processor_shell" in script and not shutil.which("trace_processor_shell"):
         pytest.skip("trace_processor_shell is not installed")
     outputs = re.findall(r"(?:-o|--output) (\S+)", script)

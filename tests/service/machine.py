@@ -46,6 +46,7 @@ class Job:
         machine.run(f"({as_user(user, 'exec ' + command)} >{there}.out 2>{there}.err &"
                     f" echo $! >{there}.pid; set +e; wait $!; echo $? >{there}.status) &")
         wait_until(lambda: self.read("pid"), f"'{command}' starts")
+        self.pid = int(self.read("pid"))
 
     def read(self, suffix):
         path = self.machine.share / f"{self.name}.{suffix}"
@@ -64,7 +65,7 @@ class Job:
         assert condition(), f"ended before {what}: {self.read('err')}"
 
     def stop(self):
-        self.machine.run(f"kill {self.read('pid')}")
+        self.machine.run(f"kill {self.pid}")
         wait_until(lambda: self.read("status"), "the job ends")
         assert int(self.read("status")) == 0, self.read("err")
 
@@ -115,7 +116,7 @@ class Machine:
         while self.jobs:
             job = self.jobs.pop()
             if not job.read("status"):
-                self.attempt(f"kill -KILL {job.read('pid')}")
+                self.attempt(f"kill -KILL {job.pid}")
 
     def put(self, path):
         shutil.copy(path, self.share)

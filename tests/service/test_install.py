@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from machine import MEMBER, SOURCE, json_lines, output_of, select_lines
+from harness import SOURCE, json_lines
+from machine import MEMBER, output_of, select_lines
 
 RECORD = "gpuring record --simulate rk3399 -o run.jsonl -- sleep 0.5 >&2; cat run.jsonl"
 CONSUMER = """cmake_minimum_required(VERSION 3.18)

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from harness import SOURCE, simctl
-from machine import MEMBER, OUTSIDER, json_lines, select_lines, wait_until
+from harness import SOURCE, json_lines, simctl
+from machine import MEMBER, OUTSIDER, select_lines, wait_until
 from traces import Trace
 
 SAMPLER, EXPORTER, PROMETHEUS = "gpuring-sampler", "gpuring-exporter", "gpuring-prometheus"
