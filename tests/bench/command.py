@@ -56,18 +56,19 @@ def drain(terminal, seconds):
             os.read(terminal, 1 << 16)
 
 
-def watch_top(bench, name, spec, *arguments, clients=0, at_most=0.2):
+def watch_top(bench, name, spec, *arguments, clients=0):
     with Board(spec) as board:
         for pid in range(1000, 1000 + clients):
             board.add_client(pid, f"client-{pid}", percent=1, memory_kib=pid)
         sampler = board.start_sampler()
         with on_terminal(board, "top", *arguments) as (top, terminal):
             drain(terminal, 2.5)
-            before = cpu_ns(top.pid, sampler.pid)
+            before_ns = [cpu_ns(process.pid) for process in (top, sampler)]
             drain(terminal, TOP_SECONDS)
-            used_ns = cpu_ns(top.pid, sampler.pid) - before
-    bench.report(f"top and the sampler at 1 Hz: {name}", 100 * used_ns / TOP_SECONDS / 1e9,
-                 "% core", at_most=at_most)
+            percents = [100 * (cpu_ns(process.pid) - start_ns) / TOP_SECONDS / 1e9
+                        for process, start_ns in zip((top, sampler), before_ns)]
+    bench.report(f"top and the sampler at 1 Hz: {name}", sum(percents), "% core", at_most=0.2)
+    bench.report("  top alone", percents[0], "% core")
 
 
 def first_output_ms(board, arguments, pattern, interval_s):
@@ -166,7 +167,7 @@ def run(bench):
     watch_top(bench, "rk3568", "rk3568")
     watch_top(bench, "Linux 6.1, from the counters", "rk3399,kernel=6.1")
     watch_top(bench, "20 cores, with metrics", "gs101", "--metrics")
-    watch_top(bench, "50 more clients", "rk3568", clients=50, at_most=None)
+    watch_top(bench, "50 more clients", "rk3568", clients=50)
     for spec in ("rk3568", "gs101"):
         time_first_output(bench, spec)
     for spec, arguments in (("rk3568", ()), ("gs101", ("-c", "*", "-p", "100us"))):
