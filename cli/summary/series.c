@@ -81,16 +81,17 @@ int series_add_field(struct series *series, const struct gpuring_field *field, b
 	return (int)series->field_count++;
 }
 
-void series_add_result(struct series *series, const char *name, const char *unit, double value)
+struct series_field *series_add_result(struct series *series, const char *name, const char *unit,
+				       double value)
 {
 	const struct gpuring_field field = { .name = name,
 					     .unit = unit,
 					     .group = "system",
 					     .kind = GPURING_KIND_CONSTANT,
 					     .constant = value };
+	int position = isnan(value) ? -ENODATA : series_add_field(series, &field, false);
 
-	if (!isnan(value))
-		series_add_field(series, &field, false);
+	return position < 0 ? NULL : &series->fields[position];
 }
 
 struct series_field *series_find(const struct series *series, const char *name)
@@ -211,10 +212,27 @@ static double whole_run_input(const struct series_field *field, double measured_
 	return field->sum / field->known_ns;
 }
 
+/* A metric is scant if its formula gives nothing without the scant inputs. */
+static void mark_scant(struct series *series)
+{
+	double awake_ns = (double)(series->last_ns - series->first_ns - series->suspended_ns);
+	double *values = series_get_values(series);
+
+	for (size_t i = 0; i < series->field_count; i++)
+		values[i] =
+			2 * series->fields[i].known_ns < awake_ns
+				? NAN
+				: whole_run_input(&series->fields[i], (double)series->measured_ns);
+	series_derive(series, (double)series->measured_ns);
+	for (size_t i = 0; i < series->field_count; i++)
+		series->fields[i].scant = isnan(values[i]);
+}
+
 void series_settle(struct series *series)
 {
 	if (!series->field_count)
 		return;
+	mark_scant(series);
 
 	double *values = series_get_values(series);
 	for (size_t i = 0; i < series->field_count; i++)

@@ -32,6 +32,7 @@ struct series_field {
 	/* After series_settle(): the total, the mean, or the formula over the sums; else NaN. */
 	double value;
 	const char *state; /* the one held longest, or NULL */
+	bool scant;	   /* it, or an input, was unknown for most of the run */
 };
 
 /* Starts out zeroed. */
@@ -51,8 +52,9 @@ struct series {
 /* Copies the field. Returns its position, -E2BIG, -ENAMETOOLONG or -ENOMEM. */
 int series_add_field(struct series *series, const struct gpuring_field *field, bool hidden);
 
-/* Adds a value that was worked out elsewhere, unless it is NaN. */
-void series_add_result(struct series *series, const char *name, const char *unit, double value);
+/* Adds a value that was worked out elsewhere. Returns NULL if it is NaN, or cannot be added. */
+struct series_field *series_add_result(struct series *series, const char *name, const char *unit,
+				       double value);
 
 /* Call it once the formulas' inputs have been added. */
 void series_compile(struct series *series);

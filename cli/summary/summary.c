@@ -110,15 +110,22 @@ static void add_engine_sum(struct series *series)
 {
 	size_t engine_count = 0;
 	double percent = 0;
+	bool scant = false;
 
-	for (size_t i = 0; i < series->field_count; i++)
-		if (fnmatch(SUMMARY_ENGINE_GLOB, series->fields[i].name, 0) == 0 &&
-		    !isnan(series->fields[i].value)) {
-			engine_count++;
-			percent += series->fields[i].value;
-		}
-	if (engine_count > 1)
-		series_add_result(series, "engine_busy_sum", "percent", percent);
+	for (size_t i = 0; i < series->field_count; i++) {
+		const struct series_field *field = &series->fields[i];
+
+		if (fnmatch(SUMMARY_ENGINE_GLOB, field->name, 0) != 0 || isnan(field->value))
+			continue;
+		engine_count++;
+		percent += field->value;
+		scant |= field->scant;
+	}
+
+	struct series_field *sum = series_add_result(series, "engine_busy_sum", "percent",
+						     engine_count > 1 ? percent : NAN);
+	if (sum)
+		sum->scant = scant;
 }
 
 static void settle_gpu(struct summary_gpu *gpu, uint64_t run_ns)
@@ -148,29 +155,18 @@ int summary_settle(struct summary *summary)
 	return summary->out_of_memory ? -ENOMEM : 0;
 }
 
-static const struct series *find_series(const struct summary_gpu *gpu, const char *name)
-{
-	for (size_t feed = 0; feed < GPURING_FEED_PROCESSES; feed++)
-		if (series_find(&gpu->feeds[feed], name))
-			return &gpu->feeds[feed];
-	return NULL;
-}
-
 const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name)
 {
-	const struct series *series = find_series(gpu, name);
+	const struct series_field *field = NULL;
 
-	return series ? series_find(series, name) : NULL;
+	for (size_t feed = 0; !field && feed < GPURING_FEED_PROCESSES; feed++)
+		field = series_find(&gpu->feeds[feed], name);
+	return field;
 }
 
 const struct series_field *summary_find_known(const struct summary_gpu *gpu, const char *name)
 {
-	const struct series *series = find_series(gpu, name);
+	const struct series_field *field = summary_find_field(gpu, name);
 
-	if (!series ||
-	    series->measured_ns < series_get_unmeasured_ns(series) - series->suspended_ns)
-		return NULL;
-
-	const struct series_field *field = series_find(series, name);
-	return isnan(field->value) ? NULL : field;
+	return field && !field->scant && !isnan(field->value) ? field : NULL;
 }

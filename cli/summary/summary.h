@@ -83,5 +83,5 @@ int summary_settle(struct summary *summary);
 /* A device-wide field, or NULL. */
 const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name);
 
-/* The same, but NULL too if it has no value, or its feed missed most of the run. */
+/* The same, but NULL too if it has no value, or had none for most of the run. */
 const struct series_field *summary_find_known(const struct summary_gpu *gpu, const char *name);

@@ -31,9 +31,11 @@ def assert_one_line(result, status, *words):
         assert word in result.stderr
 
 
-def write_recording(path, *samples, period_ns=10**9):
-    """A recording with these values, one dict for each sample, and no formulas."""
+def write_recording(path, *samples, period_ns=10**9, formulas=None):
+    """A recording with these values, one dict for each sample, and these metrics."""
     fields = [{"name": name, "unit": "percent"} for name in samples[0]]
+    fields += [{"name": name, "unit": "percent", "formula": formula}
+               for name, formula in (formulas or {}).items()]
     lines = [{"type": "header", "format": 1},
              {"type": "gpu", "gpu": 0, "driver": "test", "model": "Test", "counters": fields}]
     lines += [{

@@ -238,6 +238,18 @@ def test_fail_if_does_not_pass_on_a_value_that_missed_most_of_the_run(run, tmp_p
     assert result.returncode == 1 and "unknown for most" in result.stdout
 
 
+@pytest.mark.parametrize("known_count, status", [(1, 1), (2, 0)])
+@pytest.mark.parametrize("name", ["temperature", "engine_busy"])
+def test_nor_on_one_that_was_absent_from_most_samples(run, tmp_path, name, known_count, status):
+    samples = [{"temperature": 40, "ENGINE_NS": 400 * MS}] * known_count
+    samples += [{}] * (3 - known_count)
+    path = write_recording(tmp_path / "a.jsonl", *samples,
+                           formulas={"engine_busy": "ENGINE_NS / 10000000 / DT"})
+    result = run("gpuring", "report", path, "--fail-if", f"{name}>50")
+    assert result.returncode == status
+    assert f"{name} is {'unknown for most' if status else '40.0%'}" in result.stdout
+
+
 def test_memory_does_not_grow_with_the_recording():
     def peak_kib(reader):
         with open(f"/proc/{reader.pid}/status") as status:
