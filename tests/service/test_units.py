@@ -61,6 +61,11 @@ def test_only_the_socket_runs_until_a_member_connects(machine, add_gpu):
     assert machine.unit_property(SAMPLER, "ActiveState") == "active"
 
 
+def test_the_socket_stays_when_the_sampler_no_longer_starts_at_boot(machine):
+    machine.run(f"systemctl enable {SAMPLER}; systemctl disable {SAMPLER}")
+    assert machine.unit_property(f"{SAMPLER}.socket", "UnitFileState") == "enabled"
+
+
 def test_only_the_keeper_has_capabilities(machine, add_gpu):
     add_gpu("rk3568")
     start_counting(machine)
