@@ -88,18 +88,22 @@ static void sync_taps(struct instance *instance)
 {
 	for (struct tap *tap = instance->taps; tap; tap = tap->next)
 		tap_sync(tap);
-	instance->patience_ns = boottime_ns() + PATIENCE_NS;
 }
 
+/* A later flush must not prolong the wait of an earlier one, or frequent ones would never end. */
 void instance_flush(struct instance *instance)
 {
-	instance->flushing = true;
+	if (!instance->flush_id)
+		instance->flush_id = instance->host->latest_flush_id;
+	if (!instance->patience_ns)
+		instance->patience_ns = boottime_ns() + PATIENCE_NS;
 	sync_taps(instance);
 }
 
 void instance_stop(struct instance *instance)
 {
 	instance->stopping = true;
+	instance->patience_ns = boottime_ns() + PATIENCE_NS;
 	sync_taps(instance);
 }
 
@@ -177,7 +181,7 @@ static void settle(struct instance *instance)
 	report_dropped_events(instance);
 	for (struct tap *tap = instance->taps; tap; tap = tap->next) {
 		tap->late = true;
-		if (instance->stopping || (instance->flushing && tap->refusal))
+		if (instance->stopping || (instance->flush_id && tap->refusal))
 			tap_mark_silence(tap);
 	}
 	if (instance->starting && !instance->stopping)
@@ -186,7 +190,7 @@ static void settle(struct instance *instance)
 	instance->starting = false;
 	if (instance->stopping)
 		close_writer(instance);
-	else if (instance->flushing)
+	else if (instance->flush_id)
 		perfetto_writer_flush(instance->writer);
 }
 
@@ -196,10 +200,10 @@ static void hand_over(struct instance *instance)
 	struct instance_host *host = instance->host;
 
 	if (instance->patience_ns || chunk_writer_is_blocked(&instance->chunks) ||
-	    !(instance->flushing || instance->stopping) || instance->stopped)
+	    !(instance->flush_id || instance->stopping) || instance->stopped)
 		return;
 	chunk_writer_end_chunk(&instance->chunks);
-	instance->flushing = false;
+	instance->flush_id = 0;
 	if (!instance->stopping)
 		return;
 	shared_memory_commit(&host->memory, &host->port, 0);

@@ -15,7 +15,8 @@ struct instance_host {
 	struct event_source *collector; /* NULL if events are off */
 	bool collecting;
 	bool heap_has_holes; /* much has been freed that the next samples will not need */
-	uint64_t flush_id;   /* not yet answered, or 0 */
+	uint64_t latest_flush_id;
+	uint64_t answered_flush_id;
 	uint16_t last_writer_id;
 };
 
@@ -29,9 +30,9 @@ struct instance {
 	struct tap *taps;
 	bool takes_events;
 	bool starting;
-	bool flushing;
 	bool stopping;
 	bool stopped;	      /* traced has been told: close it */
+	uint64_t flush_id;    /* the oldest that it has yet to complete, or 0 */
 	uint64_t patience_ns; /* when to stop waiting for the sampler; 0 if not waiting */
 	uint64_t chunk_due_ns;
 	uint32_t due_chunk;

@@ -40,7 +40,7 @@ void traces_disconnect(struct instance_host *host)
 	follow_demand_for_events(host);
 	shared_memory_unmap(&host->memory);
 	port_close(&host->port);
-	host->flush_id = 0;
+	host->latest_flush_id = host->answered_flush_id = 0;
 }
 
 /* Returns whether there was any. */
@@ -87,8 +87,8 @@ int traces_obey(struct instance_host *host, struct frame *frame)
 		break;
 	case FRAME_FLUSH:
 		traces_drain_events(host, false);
+		host->latest_flush_id = MAX(host->latest_flush_id, frame->flush_id);
 		for_each_named(host, &frame->instance_ids, instance_flush);
-		host->flush_id = MAX(host->flush_id, frame->flush_id);
 		break;
 	case FRAME_CLEAR:
 		for_each_named(host, &frame->instance_ids, instance_clear);
@@ -99,25 +99,34 @@ int traces_obey(struct instance_host *host, struct frame *frame)
 	return error;
 }
 
+/* An answer covers every earlier flush too, of any trace. Returns 0 if there is none to give. */
+static uint64_t take_completed_flush(struct instance_host *host)
+{
+	uint64_t id = host->latest_flush_id;
+
+	for (const struct instance *each = host->instances; each; each = each->next)
+		if (each->flush_id)
+			id = MIN(id, each->flush_id - 1);
+	if (id <= host->answered_flush_id)
+		return 0;
+	host->answered_flush_id = id;
+	return id;
+}
+
 uint64_t traces_advance(struct instance_host *host, uint64_t now_ns)
 {
 	uint64_t due_ns = UINT64_MAX;
-	bool flushing = false;
 
 	follow_demand_for_events(host);
 	for (struct instance *each = host->instances, *next; each; each = next) {
 		uint64_t instance_due_ns = instance_advance(each, now_ns);
 
 		due_ns = MIN(due_ns, instance_due_ns);
-		flushing |= each->flushing;
 		next = each->next;
 		if (each->stopped)
 			instance_close(each);
 	}
-	/* One answer covers every earlier flush, of any trace. */
-	shared_memory_commit(&host->memory, &host->port, flushing ? 0 : host->flush_id);
-	if (!flushing)
-		host->flush_id = 0;
+	shared_memory_commit(&host->memory, &host->port, take_completed_flush(host));
 	return due_ns;
 }
 

@@ -139,6 +139,17 @@ def test_a_stalled_sampler_does_not_hold_up_the_end_of_a_trace(tracing):
     assert trace.problems() == {}
 
 
+def test_a_stalled_sampler_makes_no_flush_time_out_though_they_overlap(tracing):
+    recordings = [tracing.begin(source(ids=[0]) + f"flush_period_ms: {ms} flush_timeout_ms: 3000")
+                  for ms in (130, 170)]
+    tracing.sampler.send_signal(signal.SIGSTOP)
+    time.sleep(4)
+    tracing.sampler.send_signal(signal.SIGCONT)
+    traces = [recording.finish() for recording in recordings]
+    assert "timed out" not in tracing.traced.log
+    assert [trace.problems() for trace in traces] == [{}, {}]
+
+
 def test_a_stalled_traced_and_a_full_buffer_cost_resolution_only(make_tracing):
     tracing = make_tracing("rk3568,run=off,workload=bench-busy").start_all()
     recording = tracing.begin(source(period_ns=100_000) + TINY_SHARED_MEMORY)
