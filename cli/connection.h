@@ -11,7 +11,8 @@
 	"start the service: 'start vendor.gpuring-sampler', after 'adb root'"
 #else
 #define CONNECTION_START_SERVICE                                                                   \
-	"start the service: 'sudo systemctl enable --now gpuring-sampler.socket'"
+	"start the service: 'sudo systemctl enable --now gpuring-sampler.socket' "                 \
+	"(if it stops, 'journalctl -u gpuring-sampler' says why)"
 #endif
 
 /* Flags with no letter; each subcommand numbers its own from CONNECTION_FLAG_END. */

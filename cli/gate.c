@@ -48,11 +48,15 @@ static bool is_relative(const struct gate *gate)
 	return gate->is_change && strcmp(gate->symbol, "%") == 0;
 }
 
-static bool check_symbol(const struct gate *gate, const char *unit)
+static bool suits(const struct gate *gate, const struct series_field *field)
 {
+	const char *unit = field->unit;
 	const char *usual = quantity_usual_symbol(unit);
 
-	if (usual && !*gate->symbol && gate->limit != 0 && fabs(gate->limit) < SMALLEST_BARE_LIMIT)
+	if (field->kind == GPURING_KIND_STATE)
+		log_error("--fail-if: %s is a word, not a number; read it with --json", gate->name);
+	else if (usual && !*gate->symbol && gate->limit != 0 &&
+		 fabs(gate->limit) < SMALLEST_BARE_LIMIT)
 		log_error("--fail-if: '%s' needs a unit, as in %g%s", gate->text, gate->limit,
 			  usual);
 	else if (!is_relative(gate) && quantity_factor(gate->symbol, unit) == 0)
@@ -105,11 +109,12 @@ static int check_readings(const struct gate *gate, struct reading old, struct re
 	if (!old.field && !new.field)
 		return -1;
 
-	const char *unit = (new.field ? new.field : old.field)->unit;
+	const struct series_field *field = new.field ? new.field : old.field;
+	const char *unit = field->unit;
 	double before = old.value;
 	double after = new.value;
 
-	if (!check_symbol(gate, unit))
+	if (!suits(gate, field))
 		return EXIT_USAGE;
 
 	bool failed = isnan(after) || (gate->is_change && isnan(before)) ||

@@ -17,6 +17,7 @@
 #define NAME_COLUMNS 29
 #define UNIT_COLUMNS 12
 #define SELECTOR_COUNT 256
+#define NO_ID UINT32_MAX /* a countable gets one when the sampler grants it */
 
 static const char help[] =
 	"Usage: gpuring list [OPTION...] [GLOB...]\n"
@@ -62,7 +63,7 @@ static void write_field(struct document *document, const struct gpuring_field *f
 	document_text(document, "formula", field->formula);
 	if (field->kind == GPURING_KIND_CONSTANT)
 		document_number(document, "value", field->constant);
-	if (field->by_default || field->id)
+	if (field->id != NO_ID)
 		document_number(document, "id", field->id);
 	document_bool(document, "default", field->by_default);
 	document_bool(document, "unconfirmed", field->unconfirmed);
@@ -122,7 +123,8 @@ static void show_countables(struct listing *listing, const struct gpuring_gpu *g
 			const struct gpuring_field field = { .name = countable.name,
 							     .unit = "count",
 							     .description = about,
-							     .formula = "" };
+							     .formula = "",
+							     .id = NO_ID };
 
 			if (adreno_get_countable(generation, i, selector, &countable) &&
 			    take_if_wanted(&listing->selection, field.name) &&

@@ -69,6 +69,14 @@ def test_list_shows_names_units_and_doubts(run):
     assert ".core0" not in text
 
 
+def test_list_gives_the_ids_that_a_recording_has(run):
+    feeds = document(run("gpuring", "list", "--json", *STAT[1:]))["gpus"][0]["feeds"]
+    recording = succeed(run("gpuring", "record", *STAT[1:], "-c", "*", "-d", "10ms", "-o", "-"))
+    (gpu,) = json_lines(recording.stdout, "gpu")
+    assert {field["name"]: field["id"] for field in feeds["counters"]["fields"]} == {
+        field["name"]: field["id"] for field in gpu["counters"] if field["feed"] == "counters"}
+
+
 def test_list_narrows_by_glob(run):
     def names(spec, *arguments):
         feeds = document(run("gpuring", "list", *arguments, "--json", "--simulate",
@@ -126,7 +134,8 @@ def test_a_signal_ends_the_wait_for_a_fifos_reader(board, sampler, tmp_path, nam
 
 
 @pytest.mark.parametrize("arguments, status", [
-    (("list",), 1), (("doctor",), 1), (("stat", "-d", "10ms"), 1), (("stat", "-o", "-", "true"), 125)])
+    (("list",), 1), (("doctor",), 1), (("stat", "-d", "10ms"), 1),
+    (("stat", "-o", "-", "true"), 125)])
 def test_lost_text_is_a_failure_with_its_cause_but_a_closed_pipe_is_none(
         board, sampler, arguments, status):
     def finish(output):
@@ -178,7 +187,9 @@ def test_the_command_gets_what_the_caller_would_give_it(run, prepare, probe):
 
 @pytest.mark.parametrize("script", ["exec sleep 100", "kill -STOP $$"])
 def test_duration_ends_the_command(run, script):
-    result = succeed(run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", f"echo $$; {script}"))
+    # The kernel hangs up on a group with a stopped member if that group is orphaned meanwhile.
+    result = succeed(run("gpuring", *STAT, "-d", "300ms", "--", "sh", "-c", f"echo $$; {script}",
+                         start_new_session=True))
     assert "Verdict" in result.stderr and not is_alive(int(result.stdout))
 
 
@@ -266,4 +277,4 @@ def test_with_no_service_others_are_told_what_to_do(board):
     board.folder.chmod(0o755)
     copy = shutil.copy(program("gpuring"), board.folder)
     result = run_with_no_service(board, f"env -u LD_PRELOAD setpriv --reuid 65534 {copy} list")
-    assert_one_line(result, 1, "/run/gpuring/sampler.sock", "systemctl")
+    assert_one_line(result, 1, "/run/gpuring/sampler.sock", "systemctl", "journalctl")

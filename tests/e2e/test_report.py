@@ -44,7 +44,8 @@ def test_metrics_are_ratios_of_sums_over_the_measured_time(summary):
 
 
 @pytest.mark.parametrize("loads, saturated", [
-    ([10] * 5 + [100], 0), ([100] * 5 + [10] * 6, 100 * 5 / 11), ([10] * 5 + [100] * 3, 100 * 3 / 8)])
+    ([10] * 5 + [100], 0), ([100] * 5 + [10] * 6, 100 * 5 / 11),
+    ([10] * 5 + [100] * 3, 100 * 3 / 8)])
 def test_saturation_is_never_judged_on_a_short_last_window(run, tmp_path, loads, saturated):
     path = write_recording(tmp_path / "a.jsonl", *({"gpu_busy": load} for load in loads),
                            period_ns=100 * MS)
@@ -228,6 +229,10 @@ def test_fail_if_refuses_a_limit_that_lacks_its_unit(report):
     for test, words in (("frame_p99>31", "31ms"), ("ext_read_bw<2", "2MB/s")):
         assert_one_line(report(CLEAN, "--fail-if", test), 2, words)
     assert report(CLEAN, "--fail-if", "frame_p99>31000000").returncode == 0
+
+
+def test_fail_if_refuses_a_state(report):
+    assert_one_line(report(CLEAN, "--fail-if", "governor>1"), 2, "not a number")
 
 
 def test_fail_if_does_not_pass_on_a_value_that_missed_most_of_the_run(run, tmp_path):
