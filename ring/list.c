@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,12 +33,20 @@ static int load_feed(struct listed_feed *listed, enum gpuring_feed feed, int fd)
 	if (error)
 		return error;
 	listed->info = description_get_info(&listed->ring);
-	listed->fields = calloc(listed->info.field_count + 1, sizeof(*listed->fields));
-	if (!listed->fields)
-		return -ENOMEM;
-	for (size_t i = 0; i < listed->info.field_count; i++)
+	listed->fields = reallocarray(NULL, listed->info.field_count + 1, sizeof(*listed->fields));
+	return listed->fields ? 0 : -ENOMEM;
+}
+
+/* Readers of one list may be in different threads. */
+static void fill_fields(struct listed_feed *listed)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	for (size_t i = 0; !listed->filled && i < listed->info.field_count; i++)
 		listed->fields[i] = description_get_field(&listed->ring, i);
-	return 0;
+	listed->filled = true;
+	pthread_mutex_unlock(&lock);
 }
 
 static int add_gpu(struct gpuring_list *list, const struct reply *reply,
@@ -160,7 +169,11 @@ const struct gpuring_field *gpuring_gpu_get_field(const struct gpuring_gpu *gpu,
 {
 	if (position >= gpuring_gpu_get_feed(gpu, feed)->field_count)
 		return NULL;
-	return &listed_gpu_of(gpu)->feeds[feed].fields[position];
+
+	struct listed_feed *listed = (struct listed_feed *)&listed_gpu_of(gpu)->feeds[feed];
+	if (!listed->filled)
+		fill_fields(listed);
+	return &listed->fields[position];
 }
 
 const struct gpuring_field *gpuring_gpu_find_field(const struct gpuring_gpu *gpu,

@@ -6,7 +6,8 @@
 
 struct listed_feed {
 	struct gpuring_feed_info info;
-	struct gpuring_field *fields;
+	struct gpuring_field *fields; /* filled at first use, as most clients want few feeds */
+	atomic_bool filled;
 	struct ring ring; /* mapped for the texts of its description */
 };
 
