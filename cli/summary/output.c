@@ -56,8 +56,7 @@ static int on_close(struct output *output)
 
 void summary_output_init(struct summary_output *output, struct summary *summary)
 {
-	static const struct output_ops ops = { .needs_inputs = true,
-					       .begin = on_begin,
+	static const struct output_ops ops = { .begin = on_begin,
 					       .sample = on_sample,
 					       .event = on_event,
 					       .flush = on_flush,
