@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define SEPARATORS ", \t\r\n"
+#define FIRST_CORES_ID 4096
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 const char *selection_feed_name(enum gpuring_feed feed)
@@ -73,13 +74,29 @@ void selection_clear(struct selection *selection)
 	*selection = (struct selection){ 0 };
 }
 
+/* The cores feed is by far the largest, so its fields are not even looked at unless asked for. */
+static bool reaches(const struct selection_pattern *pattern, enum gpuring_feed feed)
+{
+	if (feed != GPURING_FEED_CORES)
+		return true;
+	return pattern->glob ? strchr(pattern->glob, '.') != NULL : pattern->id >= FIRST_CORES_ID;
+}
+
+static bool any_reaches(const struct selection *selection, enum gpuring_feed feed)
+{
+	for (size_t i = 0; i < selection->pattern_count; i++)
+		if (reaches(&selection->patterns[i], feed))
+			return true;
+	return false;
+}
+
 static bool matches(const struct selection *selection, const struct selection_pattern *pattern,
 		    const struct gpuring_gpu *gpu, enum gpuring_feed feed,
 		    const struct gpuring_field *field)
 {
 	if (!pattern->glob)
 		return pattern->id == field->id;
-	if (feed == GPURING_FEED_CORES && !strchr(pattern->glob, '.'))
+	if (!reaches(pattern, feed))
 		return false;
 	if (strcmp(pattern->glob, SELECTION_DEFAULT) == 0)
 		return field->by_default && !(selection->opt_in_feeds >> feed & 1) &&
@@ -94,17 +111,23 @@ static bool is_listed(const struct selection *selection, const struct selection_
 {
 	const struct gpuring_field *field;
 
-	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++)
+	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++) {
+		if (!reaches(pattern, feed))
+			continue;
 		for (size_t i = 0; (field = gpuring_gpu_get_field(gpu, feed, i)); i++)
 			if (matches(selection, pattern, gpu, feed, field))
 				return true;
+	}
 	return false;
 }
 
 void selection_survey(struct selection *selection, const struct gpuring_gpu *gpu)
 {
-	for (size_t i = 0; i < selection->pattern_count; i++)
-		selection->patterns[i].listed |= is_listed(selection, &selection->patterns[i], gpu);
+	for (size_t i = 0; i < selection->pattern_count; i++) {
+		struct selection_pattern *pattern = &selection->patterns[i];
+
+		pattern->listed |= pattern->glob && is_listed(selection, pattern, gpu);
+	}
 }
 
 static int add_field(struct stream *stream, const char *name)
@@ -199,7 +222,7 @@ int selection_open_stream(struct selection *selection, bool needs_inputs, struct
 				   .gpu = stream->gpu,
 				   .feed = stream->feed };
 
-	int error = add_listed(selection, stream);
+	int error = any_reaches(selection, stream->feed) ? add_listed(selection, stream) : 0;
 	if (!error && gpuring_gpu_get_feed(stream->gpu, stream->feed)->extensible)
 		error = add_countables(selection, stream);
 	stream->selected_count = stream->field_count;

@@ -10,7 +10,7 @@
 struct selection_pattern {
 	char *glob;  /* NULL for an id */
 	uint32_t id; /* a Perfetto counter id */
-	bool listed; /* it matches a field that some GPU lists */
+	bool listed; /* the glob matches a field that some GPU lists */
 	bool used;   /* it put a field in some stream */
 };
 

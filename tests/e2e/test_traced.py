@@ -58,6 +58,13 @@ def test_names_and_globs_reach_every_feed(tracing):
     assert trace.problems() == {}
 
 
+def test_an_id_reaches_a_single_core(tracing):
+    name = "FRAG_ACTIVE.core0"
+    [number] = tracing.begin(source(names=[name])).finish().specs
+    trace, truth = tracing.record(source(ids=[number]), frames=2)
+    assert trace.sums() == {name: truth.cores[name]}
+
+
 @pytest.mark.parametrize("asked_ns, granted_ns", [(0, 10**6), (1, 10**5), (2**63, 3600 * 10**9)])
 def test_a_period_out_of_range_is_clamped(tracing, asked_ns, granted_ns):
     trace, truth = tracing.record(source(period_ns=asked_ns, ids=[0]), frames=1)
