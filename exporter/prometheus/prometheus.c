@@ -59,12 +59,13 @@ static int update(struct publisher *publisher)
 
 	int error = publisher->session ? session_pump(publisher->session) : attach(publisher);
 	bool up = tally_is_up(&publisher->tally, publisher->session);
+	bool due = up != publisher->up || boottime_ns() >= publisher->rewrite_ns ||
+		   tally_has_new_period(&publisher->tally, publisher->session);
 	struct page page = { 0 };
 
 	if (publisher->tally.error)
 		log_error("%s", strerror(-publisher->tally.error));
-	if (error || (!publisher->tally.changed && up == publisher->up &&
-		      boottime_ns() < publisher->rewrite_ns))
+	if (error || !due)
 		return error;
 	tally_describe(&publisher->tally, publisher->session, &page);
 	textfile_write(&publisher->file, &page, up);
@@ -87,7 +88,7 @@ static struct session_options choose_options(const struct config *config)
 		.counters = job_text_or(config->counters, NULL),
 		.opt_in_feeds = 1U << GPURING_FEED_COUNTERS,
 		.period_ns = config->period_ns ? config->period_ns : DEFAULT_PERIOD_NS,
-		.needs_inputs = tally_ops.needs_inputs,
+		.needs_inputs = true,
 		.patient = true,
 	};
 }

@@ -33,7 +33,8 @@ struct tally_stream {
 	size_t row_count;
 	uint64_t ts_ns;
 	bool in_gap;
-	bool described; /* since the latest sample */
+	bool has_news;	/* since it was last described */
+	bool described; /* since its latest values */
 	uint64_t measured_ns;
 	uint64_t partly_measured_ns;
 	uint64_t unmeasured_ns[CAUSE_COUNT];
@@ -61,8 +62,8 @@ static void begin_stream(struct output *output, const struct stream *stream)
 		.stream = stream,
 		.ts_ns = stream->baseline_ns,
 		.in_gap = gpuring_reader_get_message(stream->reader)[0] != '\0',
+		.has_news = true,
 	};
-	tally->changed = true;
 }
 
 /* By the path as it will be printed, because two series must never have the same labels. */
@@ -162,7 +163,7 @@ static void take_sample(struct output *output, const struct stream *stream,
 	kept->unmeasured_ns[MIN(sample->cause, GPURING_CAUSE_ERROR)] += sample->unmeasured_ns;
 	kept->missed_ticks += sample->missed_ticks;
 	kept->lost_records += sample->lost_records;
-	tally->changed = true;
+	kept->has_news = true;
 }
 
 static int report_error(struct output *output)
@@ -182,11 +183,9 @@ static int free_tables(struct output *output)
 	return tally->error;
 }
 
-const struct output_ops tally_ops = { .needs_inputs = true,
-				      .begin = begin_stream,
-				      .sample = take_sample,
-				      .flush = report_error,
-				      .close = free_tables };
+const struct output_ops tally_ops = {
+	.begin = begin_stream, .sample = take_sample, .flush = report_error, .close = free_tables
+};
 
 static bool is_on_time(const struct tally_stream *kept, const struct session *session)
 {
@@ -200,6 +199,20 @@ bool tally_is_up(const struct tally *tally, const struct session *session)
 		if (!is_on_time(&tally->streams[i], session))
 			return false;
 	return tally->stream_count > 0;
+}
+
+bool tally_has_new_period(const struct tally *tally, const struct session *session)
+{
+	bool any_news = false;
+
+	for (size_t i = 0; i < tally->stream_count; i++) {
+		const struct tally_stream *kept = &tally->streams[i];
+
+		if (!kept->has_news && is_on_time(kept, session))
+			return false;
+		any_news |= kept->has_news;
+	}
+	return any_news;
 }
 
 /* The innermost systemd unit on the path, since a service may make cgroups of its own. */
@@ -279,6 +292,6 @@ void tally_describe(struct tally *tally, const struct session *session, struct p
 		if (live)
 			describe_values(kept, &labels, page);
 		kept->described = true;
+		kept->has_news = false;
 	}
-	tally->changed = false;
 }

@@ -13,13 +13,15 @@ struct tally {
 	struct tally_stream *streams; /* by position */
 	size_t stream_count;
 	int error;
-	bool changed; /* since tally_describe() */
 };
 
 extern const struct output_ops tally_ops;
 
 /* Whether the sampler is delivering every stream on time. */
 bool tally_is_up(const struct tally *tally, const struct session *session);
+
+/* Whether samples have come since tally_describe(), from every stream that is not late. */
+bool tally_has_new_period(const struct tally *tally, const struct session *session);
 
 /* Adds every series, leaving out the values of a stream that is late or in a gap. */
 void tally_describe(struct tally *tally, const struct session *session, struct page *page);

@@ -97,6 +97,17 @@ def test_a_rate_covers_its_whole_period_though_an_adreno_wakes_in_it(make_board)
     assert series['gpu_busy_ratio{gpu="0"}'] == pytest.approx(50 / 400, rel=0.1)
 
 
+def test_the_feeds_of_two_gpus_advance_together_from_page_to_page(make_board):
+    board = make_board("rk3568+rk3399")
+    board.start_sampler()
+    publisher = Publisher(board, "--counters", "default,gpu_busy")
+    before = publisher.wait_for_values()
+    for _ in range(10):
+        series = publisher.wait(lambda later: later != before)
+        assert all(series[name] > before[name] for name in series if name.startswith("measured"))
+        before = series
+
+
 def test_it_waits_for_the_sampler_and_outlives_it(board):
     def is_down(series):
         return not series["up"] and not any("clock" in name or "busy" in name for name in series)
