@@ -35,7 +35,7 @@ static const struct gpuring_feed_info *feed_at(const struct request *request, si
 	return feeds >> stream->feed & 1 ? gpuring_gpu_get_feed(stream->gpu, stream->feed) : NULL;
 }
 
-static const char *explain_list_error(int error)
+const char *streams_explain_error(int error)
 {
 	switch (error) {
 	case 0:
@@ -45,16 +45,16 @@ static const char *explain_list_error(int error)
 		return "no sampler listens here; start one with 'sudo systemctl start "
 		       "gpuring-sampler.socket', or name its socket with --socket";
 	case -EACCES:
-		return "permission denied; join the sampler's group with 'sudo usermod -aG gpuring "
-		       "$USER' and log in again";
+		return "permission denied; join the sampler's group with "
+		       "'sudo usermod -aG gpuring $USER' and log in again";
 	case -ETIMEDOUT:
 		return "the sampler does not answer; restart it";
 	case -EUSERS:
 		return "the sampler has too many clients; stop one and try again";
 	case -EPROTO:
 	case -EPROTOTYPE:
-		return "this is not a sampler of this version; check --socket, or restart the "
-		       "sampler";
+		return "this is not a sampler of this version; "
+		       "check --socket, or restart the sampler";
 	case -ENAMETOOLONG:
 		return "too long for a socket's path; the limit is 107 bytes";
 	default:
@@ -71,7 +71,7 @@ static int list_gpus(struct streams *streams, const struct session_options *opti
 	if (options->patient && (!count || count == -ENOENT || count == -ECONNREFUSED ||
 				 count == -ETIMEDOUT || count == -EUSERS))
 		return -EAGAIN;
-	log_error("%s: %s", gpuring_socket_path(options->socket), explain_list_error(count));
+	log_error("%s: %s", gpuring_socket_path(options->socket), streams_explain_error(count));
 	return count ? count : -ENODEV;
 }
 
@@ -110,8 +110,8 @@ static int refuse_glob(const struct request *request, const struct selection_pat
 			  request->options->last_ns ? "as the history keeps no hardware counters"
 						    : "as this job leaves its feed off");
 	else if (nearest.name)
-		log_error("--counters: nothing matches '%s'; did you mean %s? 'gpuring list' shows "
-			  "all names%s",
+		log_error("--counters: nothing matches '%s'; did you mean %s? "
+			  "'gpuring list' shows all names%s",
 			  pattern->glob, nearest.name, notes);
 	else
 		log_error("--counters: nothing matches '%s'; 'gpuring list' shows all names%s",
@@ -150,8 +150,8 @@ static int select_streams(struct request *request, struct streams *streams)
 		return -ENOMEM;
 	}
 	if (!request->selection.pattern_count) {
-		log_error("--counters: the list is empty; give names or globs, as in "
-			  "'gpu_busy,L2_*'");
+		log_error("--counters: the list is empty; "
+			  "give names or globs, as in 'gpu_busy,L2_*'");
 		return -EINVAL;
 	}
 	for (size_t i = 0; i < request->feed_count / GPURING_FEED_COUNT; i++)
@@ -244,7 +244,7 @@ static int await_stream(struct stream *stream, const struct session_options *opt
 	if (error || message[0])
 		log_error("GPU %u %s%s: %s", stream->gpu->index, selection_feed_name(stream->feed),
 			  error ? "" : " start with a gap",
-			  message[0] ? message : explain_list_error(error));
+			  message[0] ? message : streams_explain_error(error));
 	if (!error && stream->feed == GPURING_FEED_COUNTERS &&
 	    stream->period_ns > options->period_ns)
 		log_info("GPU %u: its counters come every %s, the shortest period that it has",

@@ -16,5 +16,8 @@ struct streams {
 int streams_open(struct streams *streams, const struct session_options *options);
 void streams_close(struct streams *streams);
 
+/* The cause and the remedy, for what gpuring_list_open() returned when it gave no GPU. */
+const char *streams_explain_error(int error);
+
 /* As session_is_outdated(). */
 bool streams_are_outdated(const struct streams *streams, const char *socket);

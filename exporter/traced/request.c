@@ -150,13 +150,14 @@ static void log_unknown(const struct source_config *config, const struct selecti
 
 		if (pattern->used)
 			continue;
-		length +=
-			(size_t)(pattern->glob ? snprintf(list + length, room, " %s", pattern->glob)
-					       : snprintf(list + length, room, " %" PRIu64,
-							  numbers_get(&config->counter_ids, i)));
+		if (pattern->glob)
+			length += (size_t)snprintf(list + length, room, " %s", pattern->glob);
+		else
+			length += (size_t)snprintf(list + length, room, " %" PRIu64,
+						   numbers_get(&config->counter_ids, i));
 	}
 	if (length)
-		log_error("%s: skipped unknown counters:%s%s; `gpuring list` shows those there are",
+		log_error("%s: skipped unknown counters:%s%s; 'gpuring list' shows those there are",
 			  config->name, list, length < sizeof(list) ? "" : "...");
 }
 

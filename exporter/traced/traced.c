@@ -7,6 +7,7 @@
 #include "base/socket.h"
 #include "exporter/collector/collector.h"
 #include "exporter/loop.h"
+#include "exporter/streams.h"
 #include "exporter/traced/sources.h"
 #include "exporter/traced/traces.h"
 #include "exporter/traced/trust.h"
@@ -96,7 +97,7 @@ static void miss_sampler(struct producer *producer, int error)
 		log_info("waiting for the sampler to find a GPU");
 	else if (news)
 		log_info("waiting for the sampler at %s: %s", producer->query.socket,
-			 strerror(-error));
+			 streams_explain_error(error));
 }
 
 static void ask_for_gpus(struct producer *producer)

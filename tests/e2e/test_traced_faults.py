@@ -61,6 +61,17 @@ def test_the_exporter_waits_quietly_for_both(make_tracing, first):
     assert tracing.exporter.stop() == 0
 
 
+def test_an_exporter_outside_the_group_waits_with_the_remedy(make_tracing):
+    tracing = make_tracing()
+    tracing.board.start_sampler()
+    os.chmod(tracing.board.socket, 0)
+    tracing.start_exporter()  # as root too, since it drops its capabilities
+    tracing.exporter.wait_for(lambda: "usermod -aG gpuring" in tracing.exporter.log, "the remedy")
+    os.chmod(tracing.board.socket, 0o600)
+    tracing.start_traced()
+    assert_records(tracing)
+
+
 def test_a_gpu_that_appears_late_joins_a_running_trace(make_tracing):
     tracing = make_tracing("rk3568,run=off,bound=off")
     tracing.board.start_sampler()
