@@ -54,9 +54,12 @@ static int add_input(struct session *session, struct input input)
 	if (!inputs)
 		return -ENOMEM;
 	session->inputs = inputs;
-	inputs[session->input_count] = input;
-	return watch(session, EPOLL_CTL_ADD, input.fd, (uint32_t)session->input_count++,
-		     !session->paused);
+
+	int error = watch(session, EPOLL_CTL_ADD, input.fd, (uint32_t)session->input_count,
+			  !session->paused);
+	if (!error)
+		inputs[session->input_count++] = input;
+	return error;
 }
 
 int session_open(const struct session_options *options, struct session **result)
@@ -99,7 +102,7 @@ int session_add_events(struct session *session, struct event_source *source)
 {
 	int error = add_input(session, (struct input){ .fd = source->fd, .source = source });
 
-	if (error == -ENOMEM)
+	if (error)
 		source->close(source);
 	return error;
 }

@@ -16,7 +16,7 @@ struct session_options {
 	uint64_t period_ns;
 	uint64_t wake_ns;  /* 0 for GPURING_WAKE_DEFAULT */
 	uint64_t last_ns;  /* not 0: read this much history, and no counters */
-	bool needs_inputs; /* as the output's ops say */
+	bool needs_inputs; /* the streams also carry the inputs of their metrics */
 	bool patient;	   /* the caller tries again: no sampler or no GPU is a silent -EAGAIN */
 };
 
@@ -29,7 +29,7 @@ int session_open(const struct session_options *options, struct session **result)
 /* Begins each stream in the output, which stays the caller's to close, before session_close(). */
 void session_set_output(struct session *session, struct output *output);
 
-/* The session takes over the source. */
+/* The session takes over the source, even if this fails. */
 int session_add_events(struct session *session, struct event_source *source);
 
 /* Readable when session_pump() has work. */

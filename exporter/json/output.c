@@ -159,8 +159,7 @@ static int close_output(struct output *output)
 
 struct output *json_output_open(struct sink *sink)
 {
-	static const struct output_ops ops = { .needs_inputs = true,
-					       .begin = begin_stream,
+	static const struct output_ops ops = { .begin = begin_stream,
 					       .sample = write_sample,
 					       .event = write_event,
 					       .flush = flush_output,
