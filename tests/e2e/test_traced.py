@@ -183,6 +183,7 @@ def test_the_sample_configs_record(make_tracing, path):
     tracing.board.wait_samples()
     trace = recording.finish()
     assert trace.sums()["gpu_busy"] > 0 and "unknown" not in tracing.exporter.log
+    assert trace.problems() == {}
 
 
 class TestAndroidCompatibility:
