@@ -90,11 +90,12 @@ static void sync_taps(struct instance *instance)
 		tap_sync(tap);
 }
 
-/* A later flush must not prolong the wait of an earlier one, or frequent ones would never end. */
+/* A flush joins one that is under way: if each asked for more, frequent ones would never end. */
 void instance_flush(struct instance *instance)
 {
-	if (!instance->flush_id)
-		instance->flush_id = instance->host->latest_flush_id;
+	if (instance->flush_id)
+		return;
+	instance->flush_id = instance->host->latest_flush_id;
 	if (!instance->patience_ns)
 		instance->patience_ns = boottime_ns() + PATIENCE_NS;
 	sync_taps(instance);
@@ -160,10 +161,11 @@ static bool pump_taps(struct instance *instance)
 	return awaiting;
 }
 
-static bool has_samples_left(const struct instance *instance)
+/* Later samples may never run out, if traced takes them more slowly than they come. */
+static bool has_synced_samples_left(const struct instance *instance)
 {
 	for (const struct tap *tap = instance->taps; tap; tap = tap->next)
-		if (tap->ready)
+		if (tap->ready && tap->position_ns < tap->synced_ns)
 			return true;
 	return false;
 }
@@ -237,7 +239,7 @@ uint64_t instance_advance(struct instance *instance, uint64_t now_ns)
 	}
 
 	bool awaiting = pump_taps(instance) && now_ns < instance->patience_ns;
-	if (instance->patience_ns && !awaiting && !has_samples_left(instance))
+	if (instance->patience_ns && !awaiting && !has_synced_samples_left(instance))
 		settle(instance);
 	hand_over(instance);
 	end_old_chunk(instance, now_ns);

@@ -22,6 +22,7 @@ int tap_start(struct tap *tap, uint64_t period_ns, int epoll_fd)
 
 void tap_sync(struct tap *tap)
 {
+	tap->synced_ns = boottime_ns();
 	if (tap->attached)
 		tap->awaiting |= gpuring_reader_sync(tap->stream.reader) == 0;
 	tap->ready = true;

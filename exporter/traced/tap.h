@@ -17,6 +17,7 @@ struct tap {
 	bool attached;	      /* the sampler has given a baseline */
 	bool late;	      /* the trace did not wait for its baseline */
 	int refusal;	      /* of its start, as from gpuring_reader_wait() */
+	uint64_t synced_ns;   /* when tap_sync() was last called */
 	uint64_t position_ns; /* how far the trace has got */
 };
 

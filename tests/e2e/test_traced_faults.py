@@ -176,11 +176,13 @@ def test_a_stalled_traced_and_a_full_buffer_cost_resolution_only(make_tracing):
 
 def test_a_buffer_that_is_always_full_still_answers_flushes_and_the_stop(make_tracing):
     tracing = make_tracing("rk3568,workload=bench-busy").start_all()
-    recording = tracing.begin(source(period_ns=100_000) + TINY_SHARED_MEMORY)
-    tracing.board.wait_samples(1000)
+    recording = tracing.begin(source(period_ns=100_000) + TINY_SHARED_MEMORY
+                              + "flush_period_ms: 100 flush_timeout_ms: 3000")
+    tracing.board.wait_samples(10_000)
     end_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
     trace = recording.finish()
-    assert "Timeout" not in tracing.traced.log and trace.sample_times()[-1] > end_ns
+    assert "Timeout" not in tracing.traced.log and "timed out" not in tracing.traced.log
+    assert trace.query("select max(ts) as ts from counter")[0]["ts"] > end_ns
     assert trace.problems() == {}
 
 
