@@ -98,8 +98,7 @@ struct gpuring_trace_queue_options {
 	/** Record even while nobody traces, for command buffers that are submitted much later. */
 	bool instrument_always;
 
-	/** Storage for `count` timestamps, or NULL. It is destroyed once the GPU is done with it.
-	 */
+	/** Storage for `count` timestamps, or NULL. Destroyed once the GPU is done with it. */
 	void *(*create_timestamps)(void *user, uint32_t count);
 	void (*destroy_timestamps)(void *user, void *timestamps);
 

@@ -1,5 +1,4 @@
-/* Events as lines of text or JSON in a file, for when there is no collector. Any thread may call.
- */
+/* Events as lines of text or JSON in a file, which needs no collector. Any thread may call. */
 #pragma once
 
 #include "trace/record.h"

@@ -54,11 +54,11 @@ static void destroy_timestamps(void *user, void *timestamps)
 static void record_timestamp(void *user, void *commands, void *timestamps, uint32_t index,
 			     bool end_of_pipe)
 {
+	PFNGLQUERYCOUNTEREXTPROC stamp = GL_EXT(PFNGLQUERYCOUNTEREXTPROC, glQueryCounterEXT);
 	struct queries *queries = timestamps;
 
 	(void)user, (void)commands, (void)end_of_pipe;
-	GL_EXT(PFNGLQUERYCOUNTEREXTPROC, glQueryCounterEXT)
-	(queries->names[index], GL_TIMESTAMP_EXT);
+	stamp(queries->names[index], GL_TIMESTAMP_EXT);
 }
 
 static int read_timestamps(void *user, void *timestamps, uint32_t count, void *flush_data,

@@ -29,6 +29,5 @@ struct buffer buffer_create(const struct device *device, VkDeviceSize bytes,
 			    VkMemoryPropertyFlags properties);
 void buffer_destroy(const struct device *device, struct buffer buffer);
 
-/* Callbacks on timestamp queries. Commands are a VkCommandBuffer; flush data points to a VkFence.
- */
+/* Callbacks on timestamp queries. Commands are a VkCommandBuffer, and flush data a VkFence *. */
 struct gpuring_trace_queue_options timestamps_describe(struct device *device);

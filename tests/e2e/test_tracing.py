@@ -174,8 +174,7 @@ def test_thread_slices_are_on_boottime_after_a_suspend(board, sampler, tmp_path)
 def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sampler, tmp_path):
     path = tmp_path / "gles.pftrace"
     result = board.run("gpuring", "record", "-o", path, "--threads", "--", example("trace-gles"),
-                       30,
-                       env=software_env(board.env))
+                       30, env=software_env(board.env))
     if "perf_event_open" in result.stderr:
         pytest.skip("the kernel refuses perf_event_open")
     assert result.returncode == 0, result.stderr

@@ -114,10 +114,10 @@ void capture_drain(bool last)
 
 void capture_step(void)
 {
+	struct pollfd input = { .fd = capture.source ? capture.source->fd : -1, .events = POLLIN };
+
 	assert_true(boottime_ns() - reset_ns < PATIENCE_NS);
-	if (poll(&(struct pollfd){ capture.source ? capture.source->fd : -1, POLLIN, 0 }, 1, 2) >
-		    0 &&
-	    capture.source)
+	if (poll(&input, 1, 2) > 0 && capture.source)
 		capture_drain(false);
 }
 

@@ -3,12 +3,13 @@
  * can cause an exact number, for instructions.
  */
 #include "base/array.h"
+#include "base/folder.h"
 #include "cli/threads/tracker.h"
 #include "tests/trace/capture.h"
 #include "tests/unit.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -332,7 +333,7 @@ static void a_refusal_gives_the_fix(void **state)
 	if (WEXITSTATUS(status) == 2)
 		skip(); /* this kernel allows everybody */
 	assert_int_equal(status, 0);
-	assert_int_equal(threads_open(THREADS_PROCESS, INT32_MAX, &capture.source) < 0, true);
+	assert_int_equal(threads_open(THREADS_PROCESS, INT32_MAX, &capture.source), -ESRCH);
 }
 
 static void put(int folder, const char *path, const char *text)
@@ -341,12 +342,6 @@ static void put(int folder, const char *path, const char *text)
 
 	assert_true(dprintf(fd, "%s\n", text) > 0);
 	close(fd);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	(void)status, (void)type, (void)walk;
-	return remove(path);
 }
 
 static void each_cluster_uses_the_outermost_cache_of_its_own_pmu(void **state)
@@ -376,7 +371,7 @@ static void each_cluster_uses_the_outermost_cache_of_its_own_pmu(void **state)
 	cpu_counters_choose_in(root, 5, events);
 	assert_int_equal(events[COUNTER_CACHE_MISSES].type, PERF_TYPE_HW_CACHE);
 	close(folder);
-	nftw(root, remove_entry, 4, FTW_DEPTH);
+	folder_remove(root);
 }
 
 int main(int argc, char **argv)

@@ -308,8 +308,7 @@ static void a_stopped_application_records_nothing_unless_always_instrumented(voi
 	assert_int_equal(capture.count, 0);
 	trace_mark(batch, &commands, 3);
 	collector_set_tracing(capture.source, true);
-	nanosleep(&(struct timespec){ .tv_nsec = 30 * NS_PER_MS },
-		  NULL); /* it listens every 10 ms */
+	usleep(30000); /* it listens every 10 ms */
 	submit(0, start_ns = boottime_ns());
 	assert_int_equal(capture.count, 1);
 	expect(0, "mark", FAKE_PIPE_DEPTH_NS, 0, "n=3");
