@@ -1,4 +1,5 @@
 add_executable(bare_loop bare_loop.c)
+target_link_libraries(bare_loop PRIVATE gpuring_sampling)
 
 add_executable(readers readers.c)
 target_link_libraries(readers PRIVATE gpuring::gpuring)

@@ -1,8 +1,13 @@
-/* The least that any sampler can cost: sleep until a deadline, dump, repeat. bare_loop PERIOD_NS */
+/*
+ * Sleeps until a deadline, dumps, and repeats. usage: bare_loop PERIOD_NS [floor]
+ * With `floor` it sleeps as the sampler does, which is the cheapest way known.
+ */
 #include "base/clock.h"
 #include "drivers/panfrost/uapi.h"
+#include "sampler/alarm.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -13,18 +18,26 @@
 int main(int argc, char **argv)
 {
 	static uint32_t dump[LARGEST_DUMP_WORDS];
-	uint64_t period_ns = argc == 2 ? strtoull(argv[1], NULL, 10) : 0;
+	uint64_t period_ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 0;
+	bool is_floor = argc > 2;
+	struct alarm alarm;
 	int fd = open("/dev/dri/renderD128", O_RDWR);
 
-	if (!period_ns || ioctl(fd, PANFROST_ENABLE, &(struct panfrost_enable){ .enable = 1 })) {
+	if (!period_ns || (is_floor && alarm_open(&alarm)) ||
+	    ioctl(fd, PANFROST_ENABLE, &(struct panfrost_enable){ .enable = 1 })) {
 		perror("bare_loop");
 		return EXIT_FAILURE;
 	}
 	prctl(PR_SET_TIMERSLACK, 1UL, 0, 0, 0);
-	for (uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC);;) {
+
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	for (uint64_t deadline_ns = start_ns - (is_floor ? start_ns % NS_PER_MS : 0);;) {
 		struct timespec deadline = timespec_from_ns(deadline_ns);
 
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+		if (is_floor)
+			alarm_sleep(&alarm, deadline_ns);
+		else
+			clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
 		if (ioctl(fd, PANFROST_DUMP, &(struct panfrost_dump){ .buffer = (uintptr_t)dump }))
 			return EXIT_FAILURE;
 		/* A tick that has passed is missed, not made up for. */

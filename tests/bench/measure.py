@@ -92,13 +92,13 @@ class Bench:
                       pss_bytes(*pids))
 
     @contextlib.contextmanager
-    def bare_loop(self, spec, period_ns=MS):
+    def bare_loop(self, spec, period_ns=MS, *arguments):
         """A board of this spec, and the bare sleep-and-ioctl loop running on it."""
         with Board(f"{spec},unstable_ioctls=on") as board:
-            yield board, board.start("bare_loop", period_ns)
+            yield board, board.start("bare_loop", period_ns, *arguments)
 
-    def watch_bare_loop(self, spec, period_ns=MS):
-        with self.bare_loop(spec, period_ns) as running:
+    def watch_bare_loop(self, spec, period_ns=MS, *arguments):
+        with self.bare_loop(spec, period_ns, *arguments) as running:
             return self.watch(*running)
 
     def take_turns(self, **contenders):

@@ -82,12 +82,15 @@ def compare(bench, board):
         starts["pps-producer"] = functools.partial(start_peer, bench.pps_producer)
     results = bench.take_turns(
         loop=functools.partial(bench.watch_bare_loop, spec),
+        floor=functools.partial(bench.watch_bare_loop, spec, MS, "floor"),
         **{name: functools.partial(record, bench, spec, start) for name, start in starts.items()})
     loop, ours = results["loop"], results["gpuring"]
 
     bench.report(f"{board}, bare loop: CPU", median(loop, "cpu_us_per_sample"), "us/sample")
     bench.report(f"{board}, bare loop: rate", median(loop, "rate_hz"), "Hz")
     bench.report(f"{board}, bare loop: memory (PSS)", median(loop, "pss_bytes") / 1e6, "MB")
+    floor_us = median(results["floor"], "cpu_us_per_sample")
+    bench.report(f"{board}, the loop with gpuring's timers: CPU", floor_us, "us/sample")
     for name, start in starts.items():
         report_alone(bench, f"{board}, {name}", results[name])
         bench.report(f"{board}, {name}: period when 100 us is asked",
@@ -100,6 +103,8 @@ def compare(bench, board):
                  at_most=0.1)
     if bench.pps_producer:
         report_ratios(bench, board, results["pps-producer"], ours)
+        bench.report(f"{board}: CPU, pps-producer / the loop with gpuring's timers",
+                     median(results["pps-producer"], "cpu_us_per_sample") / floor_us, "times")
     else:
         bench.skip(f"{board}: pps-producer", "not on PATH, and no --pps-producer")
 
