@@ -22,7 +22,6 @@ struct output;
 
 /* Only flush() and close() report failure; the other calls remember theirs until then. */
 struct output_ops {
-	bool needs_inputs; /* whether streams carry the inputs of their metrics */
 	/* Once for each stream, before its first sample. */
 	void (*begin)(struct output *output, const struct stream *stream);
 	void (*sample)(struct output *output, const struct stream *stream,
