@@ -96,7 +96,10 @@ struct source_ops {
 	/* Puts everything back. Follows configure(), whether or not that succeeded. */
 	void (*stop)(struct source *source);
 
-	/* Optional, every SOURCE_GLANCE_NS while counting: true asks for a sample at once. */
+	/*
+	 * Optional. Reads the clock, every SOURCE_GLANCE_NS while a reader uses CLOCK_CYCLES or
+	 * BUSY_NS. True asks for a sample at once.
+	 */
 	bool (*glance)(struct source *source);
 
 	/*

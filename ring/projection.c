@@ -165,6 +165,12 @@ void projection_bind(struct projection *projection, const struct ring *ring,
 	forget_values(projection);
 }
 
+bool projection_needs_clock(const struct projection *projection)
+{
+	return find_position(projection, "CLOCK_CYCLES") >= 0 ||
+	       find_position(projection, "BUSY_NS") >= 0;
+}
+
 void projection_free(struct projection *projection)
 {
 	for (size_t i = 0; i < projection->field_count; i++)

@@ -50,6 +50,9 @@ int projection_compile(struct projection *projection);
 void projection_bind(struct projection *projection, const struct ring *ring,
 		     const uint32_t countable_words[PROTOCOL_MAX_COUNTABLES]);
 
+/* Whether it reads a total for which the sampler has to keep an eye on the GPU's clock. */
+bool projection_needs_clock(const struct projection *projection);
+
 void projection_free(struct projection *projection);
 
 /* Copies the bound columns out of a slot; check slots_intact() afterwards. */

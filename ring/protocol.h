@@ -27,7 +27,8 @@ struct request {
 	uint32_t version;
 	uint32_t type;
 	uint32_t feed;
-	uint32_t countable_count;
+	uint16_t countable_count;
+	uint16_t ignores_clock; /* it reads no total that is derived from the GPU's clock */
 	uint64_t period_ns;
 	uint64_t wake_ns;
 	uint64_t rewind_ns;

@@ -90,6 +90,7 @@ static void count_in(struct demand *demand, struct subscriber *subscriber,
 		summary->history_asked |= subscriber->request.rewind_ns > 0;
 	}
 	summary->feeds |= 1U << subscriber->request.feed;
+	summary->needs_clock |= !subscriber->request.ignores_clock;
 	/* Among equals the oldest, last in the list, sets the phase. */
 	if (subscriber->period_ns <= summary->period_ns) {
 		summary->period_ns = subscriber->period_ns;

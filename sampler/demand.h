@@ -27,6 +27,7 @@ struct demand_summary {
 	uint32_t feeds;
 	bool countables_changed;
 	bool history_asked;
+	bool needs_clock;
 };
 
 /* The server's side. After demand_leave() the socket is the server's to close. */

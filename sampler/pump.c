@@ -145,6 +145,7 @@ static void follow_demand(struct pump *pump)
 	pump->feeds.for_history |= asked.history_asked;
 	changed |= asked.feeds != pump->wanted_feeds;
 	pump->wanted_feeds = asked.feeds;
+	pump->glancing = asked.needs_clock && source->ops->glance;
 	for (enum gpuring_feed feed = 0; feed < GPURING_FEED_COUNT; feed++)
 		feeds_set_wanted(&pump->feeds, feed, asked.feeds & 1U << feed);
 	if (!asked.feeds) {
@@ -197,7 +198,7 @@ static bool glance(struct pump *pump, uint64_t now_ns)
 	struct source *source = &pump->feeds.source;
 
 	/* A little early, on a wake-up that happens anyway, is better than one of its own. */
-	if (!source->ops->glance || now_ns + SOURCE_GLANCE_NS / 20 < pump->glance_ns)
+	if (!pump->glancing || now_ns + SOURCE_GLANCE_NS / 20 < pump->glance_ns)
 		return false;
 	pump->glance_ns = step_on(pump->wake_ns, SOURCE_GLANCE_NS, now_ns);
 	return source->ops->glance(source);
@@ -260,7 +261,7 @@ uint64_t pump_step(struct pump *pump)
 		take_record(pump, now_ns);
 
 	pump->wake_ns = next_record_ns(pump);
-	if (!pump->cause && pump->feeds.source.ops->glance &&
+	if (!pump->cause && pump->glancing &&
 	    pump->glance_ns + SOURCE_GLANCE_NS / 2 < pump->wake_ns)
 		pump->wake_ns = pump->glance_ns;
 	return pump->wake_ns;

@@ -9,6 +9,7 @@ struct pump {
 	struct gpu gpu; /* its own copy, as a rebind can change the nodes */
 	uint32_t history_feeds;
 	uint32_t wanted_feeds;
+	bool glancing;
 
 	enum gpuring_cause cause; /* why it is not counting; none while it is */
 	uint64_t retry_ns;

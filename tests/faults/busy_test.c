@@ -9,6 +9,7 @@
 #define SHORTEST_RUN_NS (3 * NS_PER_S)
 #define MAX_DUMPS 4096
 #define ROUNDING_NS 100
+#define ROUNDING_HZ 10
 
 static struct {
 	uint64_t ts_ns;
@@ -108,9 +109,36 @@ static void busy_matches_the_model_at_each_period(void **state)
 	}
 }
 
+static void the_clock_is_followed_only_for_a_reader_that_needs_it(void **state)
+{
+	(void)state;
+	world_create("mt8395", 0);
+	world_start_sampler();
+
+	struct watcher cycles = watcher_open(GPURING_FEED_COUNTERS, "GPU_ACTIVE");
+	watcher_start(&cycles, NS_PER_S, GPURING_WAKE_DEFAULT);
+	uint64_t samples = world.gpu->samples;
+	world_set("clock=%" PRIu64, world.gpu->timeline.top_hz / 2);
+	world_run(NS_PER_S / 4);
+	assert_int_equal(world.gpu->samples, samples);
+
+	struct watcher clock = watcher_open(GPURING_FEED_COUNTERS, "CLOCK_CYCLES");
+	watcher_start(&clock, NS_PER_S, GPURING_WAKE_DEFAULT);
+	world_run(NS_PER_S / 4);
+	watcher_finish(&clock);
+	watcher_finish(&cycles);
+
+	uint64_t hz = (uint64_t)(clock.total * NS_PER_S / (double)(clock.end_ns - clock.start_ns));
+	assert_in_range(hz, world.gpu->timeline.clock_hz - ROUNDING_HZ,
+			world.gpu->timeline.clock_hz + ROUNDING_HZ);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { WORLD_TEST(busy_matches_the_model_at_each_period) };
+	const struct CMUnitTest tests[] = {
+		WORLD_TEST(busy_matches_the_model_at_each_period),
+		WORLD_TEST(the_clock_is_followed_only_for_a_reader_that_needs_it),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
