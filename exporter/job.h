@@ -7,8 +7,7 @@ struct job {
 	struct config config;
 	uint64_t duration_ns; /* 0 runs until a signal */
 	bool force;
-	bool events_optional; /* named by the file alone, so the service may be holding the socket
-			       */
+	bool events_optional; /* only the file names the socket, so the service may hold it */
 };
 
 /* Returns true if there is a job to run; else `status` is what to exit with. */
