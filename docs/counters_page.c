@@ -216,7 +216,7 @@ int main(void)
 {
 	static struct table table;
 
-	puts("<!-- Generated from catalog/ by `ninja -C build counters-page`. -->\n"
+	puts("<!-- Generated from catalog/ by `ninja -C build/test counters-page`. -->\n"
 	     "# Counters and metrics\n\n"
 	     "These are the names that `--counters` takes, on [Mali](#mali) and "
 	     "[Adreno](#adreno).\n"
