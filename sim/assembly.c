@@ -17,6 +17,8 @@
 #define AUTOSUSPEND_NS (50 * NS_PER_MS)
 #define ADRENO_AUTOSUSPEND_NS (66 * NS_PER_MS)
 #define A5XX_AUTOSUSPEND_NS (250 * NS_PER_MS)
+/* These serve one GPU in a machine, and sysfs could not tell two apart. */
+#define SINGLE_GPU_DRIVERS (1U << SIM_MSM | 1U << SIM_KBASE | 1U << SIM_KGSL)
 
 static void refuse_board(const char *name, size_t length)
 {
@@ -40,6 +42,11 @@ static int add_boards(struct sim_state *state, const char *spec)
 		}
 		if (state->gpu_count == SIM_GPU_MAX) {
 			log_error("a simulated board has at most %d GPUs", SIM_GPU_MAX);
+			return -EINVAL;
+		}
+		if (board_has_driver(state, SINGLE_GPU_DRIVERS & 1U << entry->hardware.driver)) {
+			log_error("a board has only one GPU with the driver of %s; leave it out",
+				  entry->name);
 			return -EINVAL;
 		}
 		state->gpus[state->gpu_count++].hardware = entry->hardware;

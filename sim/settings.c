@@ -12,6 +12,8 @@
 #include <string.h>
 
 #define SETTING_BYTES 128
+/* Nothing interrupts a sampler in a dump, so it cannot end before that does. */
+#define LONGEST_WAIT_NS (10 * NS_PER_S)
 #define ON_OFF "off|on"
 #define ERROR_NAMES "none|EINTR|ETIMEDOUT|EAGAIN|EIO|EFAULT|ENOMEM|EBUSY|EPERM|EINVAL"
 
@@ -150,7 +152,8 @@ SETTER(reserve, reserve_slots(setup, (uint32_t)value))
 #define CHOICE(name, list) .key = #name, .apply = set_##name, .type = VALUE_CHOICE, .choices = list
 #define NUMBER(name, from, to)                                                                     \
 	.key = #name, .apply = set_##name, .type = VALUE_NUMBER, .lowest = (from), .highest = (to)
-#define DURATION(name) .key = #name, .apply = set_##name, .type = VALUE_DURATION
+#define DURATION(name, to)                                                                         \
+	.key = #name, .apply = set_##name, .type = VALUE_DURATION, .highest = (to)
 #define MALI .drivers = 1U << SIM_PANFROST
 #define ADRENO .drivers = 1U << SIM_MSM
 
@@ -165,7 +168,7 @@ static const struct setting table[] = {
 	{ NUMBER(frames, 0, UINT32_MAX) },
 	{ CHOICE(run, ON_OFF) },
 	{ NUMBER(load, 0, 1000) },
-	{ DURATION(frame_time) },
+	{ DURATION(frame_time, UINT64_MAX) },
 	{ NUMBER(clock, (uint64_t)CLOCK_MIN_HZ, (uint64_t)CLOCK_MAX_HZ) },
 	{ NUMBER(throttle, 0, CLOCK_STEP_MAX - 1) },
 	{ NUMBER(temperature, 0, 200) },
@@ -176,9 +179,9 @@ static const struct setting table[] = {
 	{ CHOICE(fail, ERROR_NAMES) },
 	{ CHOICE(fail_start, ERROR_NAMES) },
 	{ NUMBER(times, 0, UINT32_MAX) },
-	{ DURATION(timeout) },
+	{ DURATION(timeout, LONGEST_WAIT_NS) },
 	{ CHOICE(reset, ON_OFF) },
-	{ DURATION(suspend) },
+	{ DURATION(suspend, UINT64_MAX) },
 	{ CHOICE(unstable_ioctls, ON_OFF), MALI },
 	{ CHOICE(after_reset, "timeout|stale|zero"), MALI },
 	{ CHOICE(fault_interrupt, ON_OFF), MALI },
@@ -186,7 +189,7 @@ static const struct setting table[] = {
 	{ CHOICE(saturate, ON_OFF), MALI },
 	{ CHOICE(restart, ON_OFF), MALI },
 	{ CHOICE(junk, ON_OFF), MALI },
-	{ DURATION(dump_time), MALI },
+	{ DURATION(dump_time, LONGEST_WAIT_NS), MALI },
 	{ NUMBER(chip_id, 1, (UINT64_C(1) << 48) - 1), ADRENO, .design = true },
 	{ CHOICE(firmware, ON_OFF), ADRENO },
 	{ CHOICE(capabilities, ON_OFF), ADRENO },
@@ -227,6 +230,17 @@ static int parse_number(const struct setting *setting, const char *text, uint64_
 	return -EINVAL;
 }
 
+static int parse_duration(const struct setting *setting, const char *text, uint64_t *value)
+{
+	if (duration_parse(setting->key, text, value))
+		return -EINVAL;
+	if (*value <= setting->highest)
+		return 0;
+	log_error("simulated board: %s cannot be '%s'; use at most %s", setting->key, text,
+		  duration_format(setting->highest).text);
+	return -EINVAL;
+}
+
 static int parse_workload(const char *text, uint64_t *value)
 {
 	struct name_list names = { "" };
@@ -248,7 +262,7 @@ static int parse_value(const struct setting *setting, const char *text, uint64_t
 	case VALUE_NUMBER:
 		return parse_number(setting, text, value);
 	case VALUE_DURATION:
-		return duration_parse(setting->key, text, value) ? -EINVAL : 0;
+		return parse_duration(setting, text, value);
 	default:
 		return parse_workload(text, value);
 	}
@@ -267,7 +281,7 @@ static const struct setting *find_setting(const char *key)
 	return NULL;
 }
 
-static bool board_has_driver(const struct sim_state *state, uint32_t drivers)
+bool board_has_driver(const struct sim_state *state, uint32_t drivers)
 {
 	for (uint32_t i = 0; i < state->gpu_count; i++)
 		if (drivers >> state->gpus[i].hardware.driver & 1)

@@ -21,6 +21,9 @@ enum settings_pass {
 /* `settings` is separated by commas. Logs what is wrong, and returns -EINVAL. Needs the lock. */
 int settings_apply(struct setup *setup, const char *settings, enum settings_pass pass);
 
+/* `drivers` has a bit for each enum sim_driver. */
+bool board_has_driver(const struct sim_state *state, uint32_t drivers);
+
 /* For messages that say what would have been right. */
 struct name_list {
 	char text[640];

@@ -21,6 +21,8 @@ def listed(heading):
     ("", "no simulated board or bundle ''"),
     ("h6+", "no simulated board or bundle ''"),
     ("h6+h6+h6+h6+h6", "at most 4 GPUs"),
+    ("sdm845+h6+sm8550", "only one GPU with the driver of sm8550"),
+    ("h6,dump_time=1h", "dump_time cannot be '1h'; use at most 10 ?s"),
     ("h6,worklod=game", "no setting 'worklod'; use one of workload .* reserve$"),
     ("h6,workload=quake", "no workload 'quake'; use one of game .* bench-busy$"),
     ("h6,kernel=5.10", r"kernel cannot be '5.10'; use 6.1\|6.12\|7.2"),
@@ -51,7 +53,7 @@ def test_a_program_never_runs_on_a_missing_board(board):
 
 
 def test_libdrm_finds_every_device_of_joined_boards(make_board):
-    board = make_board("sdm845+sdm845+rk3399+rk3399")
+    board = make_board("sdm845+exynos850+rk3399+rk3399")
     script = "import ctypes; print(ctypes.CDLL('libdrm.so.2').drmGetDevices2(0, None, 0))"
     assert board.run(PYTHON, "-c", script).stdout == "6\n"  # two are display controllers
     assert len({board.truth(gpu).sysfs for gpu in range(4)}) == 4
