@@ -4,7 +4,8 @@
 #include "catalog/catalog.h"
 
 #define ADRENO_MAX_GROUPS 28
-#define ADRENO_MAX_SLOTS 24 /* in one group */
+#define ADRENO_MAX_SLOTS 24  /* in one group */
+#define ADRENO_SELECTORS 256 /* in one group, with holes */
 #define ADRENO_NAME_BYTES 64
 #define ADRENO_CLOCK_COUNTABLE "PERF_CP_ALWAYS_COUNT"
 
@@ -48,7 +49,7 @@ struct adreno_chip adreno_identify(uint64_t chip_id);
 /* The group at `position`, or NULL past the last. */
 const struct adreno_group *adreno_get_group(enum adreno_generation generation, size_t position);
 
-/* False if the group has no such selector. Selectors are below 256, with holes. */
+/* False if the group has no such selector. */
 bool adreno_get_countable(enum adreno_generation generation, uint32_t group, uint32_t selector,
 			  struct adreno_countable *countable);
 

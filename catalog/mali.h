@@ -3,6 +3,8 @@
 
 #include "catalog/catalog.h"
 
+#define MALI_BLOCK_WORDS 64
+
 enum mali_block {
 	MALI_BLOCK_JOB_MANAGER,
 	MALI_BLOCK_TILER,

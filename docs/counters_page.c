@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define MAX_ROWS 512
-#define BLOCK_WORDS 64
 
 /* What some GPUs have in common. A GPU is a bit: a Mali model's position, or a generation. */
 struct row {
@@ -153,7 +152,7 @@ static void print_mali(struct table *table)
 	puts(".\nCounters are summed over the shader cores and cache slices.");
 	print_table(table, "### Mali metrics");
 	for (enum mali_block block = 0; block < MALI_BLOCK_COUNT; block++) {
-		for (uint32_t word = 0; word < BLOCK_WORDS; word++)
+		for (uint32_t word = 0; word < MALI_BLOCK_WORDS; word++)
 			for (size_t gpu = 0; (model = mali_get_model(gpu)); gpu++)
 				if (mali_get_counter(model, block, word, &counter))
 					add_counter(table, counter.about.symbol, &counter.about,

@@ -11,7 +11,6 @@
 
 #include <string.h>
 
-#define BLOCK_WORDS 64
 #define MAX_PLACES 3
 #define FIRST_OWN_ID 256
 
@@ -84,7 +83,7 @@ static int place_of(const struct mali_model *model, size_t symbol)
 
 	for (size_t i = 0; i < MAX_PLACES; i++)
 		if (row->places[i].models & model->bit)
-			return BLOCK_WORDS * row->block + row->places[i].word;
+			return MALI_BLOCK_WORDS * row->block + row->places[i].word;
 	return -1;
 }
 
@@ -137,7 +136,7 @@ static int pps_id(const struct mali_model *model, size_t symbol)
 bool mali_get_counter(const struct mali_model *model, enum mali_block block, uint32_t word,
 		      struct mali_counter *counter)
 {
-	int place = (int)(BLOCK_WORDS * block + word);
+	int place = (int)(MALI_BLOCK_WORDS * block + word);
 
 	for (size_t symbol = 0; symbol < ARRAY_SIZE(rows); symbol++) {
 		const struct row *row = &rows[symbol];

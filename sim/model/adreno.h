@@ -5,7 +5,6 @@
 
 #include <sys/types.h>
 
-#define ADRENO_SELECTORS 256
 #define ADRENO_COUNTER(group, selector) ((group)*ADRENO_SELECTORS + (selector) % ADRENO_SELECTORS)
 #define ADRENO_SLOT_MAX (ADRENO_MAX_GROUPS * ADRENO_MAX_SLOTS)
 
@@ -39,7 +38,7 @@ struct counter_slot {
 
 struct msm_bo {
 	uint32_t offset; /* in its file's memory */
-	uint32_t bytes;	 /* 0 once closed */
+	uint32_t bytes;
 };
 
 struct msm_file {

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#define PANTHOR_PROFILE_CYCLES 1
-#define PANTHOR_PROFILE_TIME 2
 #define PANTHOR_OWN_KIB 16480
 #define KIB_PER_MIB 1024
 

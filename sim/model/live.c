@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PANTHOR_PROFILE_ALL 3
-
 struct live_file {
 	const char *name; /* ends at a space */
 	struct sim_gpu *gpu;

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define NUMBER_GEM_CLOSE 0x09
 #define NUMBER_GEM_NEW 0x42
 #define NUMBER_GEM_INFO 0x43
 #define NUMBER_GEM_SUBMIT 0x46
@@ -62,9 +61,7 @@ struct wait_request {
 
 static struct msm_bo *find_bo(struct msm_file *file, uint32_t handle)
 {
-	bool exists = handle >= 1 && handle <= file->bo_count && file->bos[handle - 1].bytes;
-
-	return exists ? &file->bos[handle - 1] : NULL;
+	return handle >= 1 && handle <= file->bo_count ? &file->bos[handle - 1] : NULL;
 }
 
 static int new_bo(struct sim_state *state, struct sim_file *file, struct new_request *request)
@@ -81,18 +78,6 @@ static int new_bo(struct sim_state *state, struct sim_file *file, struct new_req
 	own->used_bytes += roundup(bo.bytes, MSM_PAGE_BYTES);
 	own->bos[own->bo_count++] = bo;
 	request->handle = own->bo_count;
-	return 0;
-}
-
-static int close_bo(struct msm_file *file, uint32_t handle)
-{
-	struct msm_bo *bo = find_bo(file, handle);
-
-	if (!bo)
-		return -EINVAL;
-	bo->bytes = 0;
-	while (file->bo_count && !file->bos[file->bo_count - 1].bytes)
-		file->used_bytes = file->bos[--file->bo_count].offset;
 	return 0;
 }
 
@@ -247,8 +232,6 @@ int msm_submit_ioctl(struct sim_board *board, struct sim_file *file, uint32_t nu
 	switch (number) {
 	case NUMBER_GEM_NEW:
 		return new_bo(board->state, file, argument);
-	case NUMBER_GEM_CLOSE:
-		return close_bo(&file->msm, *(const uint32_t *)argument);
 	case NUMBER_GEM_INFO:
 		return describe_bo(file, argument);
 	case NUMBER_QUEUE_NEW:

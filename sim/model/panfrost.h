@@ -4,7 +4,6 @@
 #include "catalog/mali.h"
 #include "sim/model/hardware.h"
 
-#define MALI_BLOCK_WORDS 64
 #define MALI_HEADER_WORDS 4
 #define MALI_DUMP_MAX_BLOCKS 82
 #define MALI_DUMP_MAX_WORDS (MALI_DUMP_MAX_BLOCKS * MALI_BLOCK_WORDS)

@@ -13,7 +13,6 @@
 
 /* Out of the way of programs that expect low numbers, as for socket activation. */
 #define FIRST_PRIVATE_FD 500
-#define PANTHOR_PROFILE_TIME 2
 
 const struct sim_driver_names sim_driver_names[SIM_DRIVER_COUNT] = {
 	[SIM_PANFROST] = { "panfrost", "panfrost" },

@@ -23,6 +23,13 @@
 
 _Static_assert(SIM_COUNTER_MAX >= MALI_DUMP_MAX_WORDS, "a counter for each word of a dump");
 
+/* The bits of panthor's `profiling`. */
+enum {
+	PANTHOR_PROFILE_CYCLES = 1,
+	PANTHOR_PROFILE_TIME = 2,
+	PANTHOR_PROFILE_ALL = PANTHOR_PROFILE_CYCLES | PANTHOR_PROFILE_TIME,
+};
+
 /* The next `count` calls of one kind fail. */
 struct sim_failure {
 	int32_t error;

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 
-#define SELECTORS 256
-
 static void chip_ids_name_their_models(void **state)
 {
 	static const struct {
@@ -77,7 +75,7 @@ static void check_group(enum adreno_generation generation, uint32_t group)
 
 	assert_in_range(group, 0, ADRENO_MAX_GROUPS - 1);
 	assert_in_range(adreno_get_group(generation, group)->slot_count, 1, ADRENO_MAX_SLOTS);
-	for (uint32_t selector = 0; selector < SELECTORS; selector++) {
+	for (uint32_t selector = 0; selector < ADRENO_SELECTORS; selector++) {
 		if (!adreno_get_countable(generation, group, selector, &listed))
 			continue;
 		/* Readers pass on no other name. */
@@ -100,7 +98,7 @@ static void every_countable_is_found_by_its_name(void **state)
 struct inputs {
 	enum adreno_generation generation;
 	bool ids[ID_LIMIT];
-	bool seen[ADRENO_MAX_GROUPS][SELECTORS];
+	bool seen[ADRENO_MAX_GROUPS][ADRENO_SELECTORS];
 	uint32_t slots[ADRENO_MAX_GROUPS];
 };
 

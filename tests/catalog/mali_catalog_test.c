@@ -3,13 +3,12 @@
 
 #include <errno.h>
 
-#define BLOCK_WORDS 64
-#define DUMP_WORDS (MALI_BLOCK_COUNT * BLOCK_WORDS)
+#define DUMP_WORDS (MALI_BLOCK_COUNT * MALI_BLOCK_WORDS)
 #define PPS_ID_LIMIT 256
 
 static bool counter_at(const struct mali_model *model, uint32_t place, struct mali_counter *counter)
 {
-	return mali_get_counter(model, place / BLOCK_WORDS, place % BLOCK_WORDS, counter);
+	return mali_get_counter(model, place / MALI_BLOCK_WORDS, place % MALI_BLOCK_WORDS, counter);
 }
 
 static bool find(const struct mali_model *model, const char *symbol, struct mali_counter *counter)
