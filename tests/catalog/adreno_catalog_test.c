@@ -1,8 +1,6 @@
 #include "catalog/adreno.h"
 #include "tests/catalog/checks.h"
 
-#include <errno.h>
-
 static void chip_ids_name_their_models(void **state)
 {
 	static const struct {
@@ -104,13 +102,14 @@ struct inputs {
 
 static int take_slot(void *context, const char *name)
 {
+	static const char *const others[] = { "DT", "CORES", "TOP_CLOCK_HZ", "BUSY_NS", NULL };
 	struct inputs *inputs = context;
 	struct adreno_countable countable;
 	struct catalog_counter about;
 	uint32_t id;
 
 	if (!adreno_find_countable(inputs->generation, name, &countable))
-		return strstr(" DT CORES TOP_CLOCK_HZ BUSY_NS ", name) ? 0 : -ENOENT;
+		return resolve_among(others, name);
 	if (inputs->seen[countable.group][countable.selector])
 		return 0;
 	inputs->seen[countable.group][countable.selector] = true;

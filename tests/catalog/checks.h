@@ -6,6 +6,7 @@
 #include "catalog/formula.h"
 #include "tests/unit.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define ID_LIMIT 2000
@@ -34,6 +35,14 @@ static inline void check_counter(const struct catalog_counter *about)
 	assert_true(*about->unit && *about->group && *about->description);
 	if (has_rate_marker(about->description))
 		fail_msg("%s would not be shown as a count", about->symbol);
+}
+
+/* `names` ends with NULL. */
+static inline int resolve_among(const char *const *names, const char *name)
+{
+	while (*names && strcmp(*names, name) != 0)
+		names++;
+	return *names ? 0 : -ENOENT;
 }
 
 static inline void check_metric(const struct catalog_metric *metric, formula_resolver *resolve,

@@ -1,8 +1,6 @@
 #include "catalog/mali.h"
 #include "tests/catalog/checks.h"
 
-#include <errno.h>
-
 #define DUMP_WORDS (MALI_BLOCK_COUNT * MALI_BLOCK_WORDS)
 #define PPS_ID_LIMIT 256
 
@@ -78,14 +76,11 @@ static void counters_have_arms_places_and_pps_producers_ids(void **state)
 
 static int resolve(void *model, const char *name)
 {
-	static const char *const others[] = { "DT",	   "CORES",   "SLICES",
-					      "BUS_BYTES", "BUSY_NS", "CLOCK_CYCLES" };
+	static const char *const others[] = { "DT",	 "CORES",	 "SLICES", "BUS_BYTES",
+					      "BUSY_NS", "CLOCK_CYCLES", NULL };
 	struct mali_counter counter;
 
-	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (strcmp(name, others[i]) == 0)
-			return 0;
-	return find(model, name, &counter) ? 0 : -ENOENT;
+	return find(model, name, &counter) ? 0 : resolve_among(others, name);
 }
 
 static void check_model(const struct mali_model *model, uint32_t pps_id_count)
