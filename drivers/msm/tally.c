@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+#define NO_COLUMN UINT32_MAX
+
 void tally_free_all_slots(struct tally *tally)
 {
 	const struct adreno_group *group;
@@ -55,51 +57,81 @@ bool tally_is_short(const struct tally *tally)
 }
 
 /* A countable keeps its slot after its last user has left, so coming back to it costs no gap. */
-int tally_reserve(struct tally *tally, const struct adreno_countable *countable)
+static uint32_t find_column(const struct tally *tally, const struct adreno_countable *countable)
 {
-	struct tally_counter wanted = { .users = 1,
-					.group = (uint8_t)countable->group,
-					.selector = (uint8_t)countable->selector };
-	uint32_t slots_in_use = 0;
-	uint32_t spare = 0;
-
 	for (uint32_t column = TALLY_CLOCK; column < tally->column_count; column++) {
-		struct tally_counter *counter = &tally->counters[column];
-		bool in_group = counter->group == wanted.group;
+		const struct tally_counter *counter = &tally->counters[column];
 
-		if (in_group && counter->selector == wanted.selector &&
-		    (counter->users || counter->counted)) {
-			if (counter->users) {
-				counter->users++;
-				return (int)column;
-			}
-			wanted = *counter;
-			wanted.users = 1;
-			spare = column;
-		} else if (!counter->users && !wanted.counted &&
-			   (!spare || tally->counters[spare].counted)) {
-			spare = column;
-		}
-		slots_in_use += in_group && counter->users;
+		if (counter->group == countable->group &&
+		    counter->selector == countable->selector &&
+		    (counter->users || counter->counted))
+			return column;
 	}
-	if (slots_in_use >= tally->free_slots[wanted.group]) {
-		source_fail(
-			tally->source, GPURING_CAUSE_TAKEN,
-			"%s does not fit: group %s is full (%u slots free of the kernel and other "
-			"programs); ask for fewer of its countables",
-			countable->name, adreno_get_group(tally->generation, wanted.group)->name,
-			tally->free_slots[wanted.group]);
-		return -ENOSPC;
+	return NO_COLUMN;
+}
+
+/* One that still has a slot is the last choice. */
+static uint32_t find_unused_column(const struct tally *tally)
+{
+	uint32_t unused = NO_COLUMN;
+
+	for (uint32_t column = tally->listed_end; column < tally->column_count; column++) {
+		if (tally->counters[column].users)
+			continue;
+		unused = column;
+		if (!tally->counters[column].counted)
+			break;
 	}
-	if (!spare) {
+	return unused;
+}
+
+static bool is_full(const struct tally *tally, uint32_t group)
+{
+	uint32_t slots_in_use = 0;
+
+	for (uint32_t column = TALLY_CLOCK; column < tally->column_count; column++)
+		slots_in_use +=
+			tally->counters[column].group == group && tally->counters[column].users;
+	return slots_in_use >= tally->free_slots[group];
+}
+
+static int take_unused_column(struct tally *tally, const struct adreno_countable *countable)
+{
+	uint32_t column = find_unused_column(tally);
+
+	if (column == NO_COLUMN) {
 		source_fail(tally->source, GPURING_CAUSE_TAKEN,
 			    "%s does not fit: clients have added %d countables already; stop one",
 			    countable->name, SOURCE_MAX_COUNTABLES);
 		return -ENOSPC;
 	}
-	tally->counters[spare] = wanted;
+	tally->counters[column] =
+		(struct tally_counter){ .users = 1,
+					.group = (uint8_t)countable->group,
+					.selector = (uint8_t)countable->selector };
 	tally_show(tally, tally->column_count);
-	return (int)spare;
+	return (int)column;
+}
+
+int tally_reserve(struct tally *tally, const struct adreno_countable *countable)
+{
+	uint32_t column = find_column(tally, countable);
+	bool in_use = column != NO_COLUMN && tally->counters[column].users;
+
+	if (!in_use && is_full(tally, countable->group)) {
+		source_fail(
+			tally->source, GPURING_CAUSE_TAKEN,
+			"%s does not fit: group %s is full (%u slots free of the kernel and other "
+			"programs); ask for fewer of its countables",
+			countable->name,
+			adreno_get_group(tally->generation, countable->group)->name,
+			tally->free_slots[countable->group]);
+		return -ENOSPC;
+	}
+	if (column == NO_COLUMN)
+		return take_unused_column(tally, countable);
+	tally->counters[column].users++;
+	return (int)column;
 }
 
 bool tally_follows(const struct tally *tally, const uint64_t *before, const uint64_t *after)

@@ -237,6 +237,18 @@ def test_an_added_countable_is_a_short_gap_to_others(make_board, spec, name):
     assert total(intervals, VERTICES) == after.work[VERTICES]
 
 
+def test_a_countable_is_shared_and_coming_back_to_it_costs_no_gap(make_board):
+    board = start(make_board, STREAM, STILL)
+    steady = Reader(board, 10 * MS, VERTICES)
+    for _ in range(2):
+        visitors = [Reader(board, 10 * MS, "PERF_RB_Z_PASS") for _ in range(2)]
+        before, after = board.truth(), play(board, 2)
+        passed = after.work["PERF_RB_Z_PASS"] - before.work["PERF_RB_Z_PASS"]
+        assert [total(each.finish(), "PERF_RB_Z_PASS") for each in visitors] == [passed] * 2
+    assert passed > 0
+    assert [each.cause for each in steady.finish() if each.unmeasured_ns] == ["reconfigured"]
+
+
 def test_the_stream_follows_the_fastest_reader(make_board):
     board = start(make_board, STREAM, STILL)
     slow = Reader(board, 1000 * MS, VERTICES)
