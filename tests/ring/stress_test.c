@@ -32,7 +32,8 @@ enum verdict {
 
 static struct gpuring_field fields[COLUMNS];
 static struct listed_gpu gpu = { .feeds[0] = { .info = { .field_count = COLUMNS, .note = "" },
-					       .fields = fields } };
+					       .fields = fields,
+					       .filled = true } };
 
 static void describe_fields(void)
 {
