@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import math
+import signal
 import statistics
 import time
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 from harness import Board
 
 MS = 1_000_000
+TURN_S = 0.256  # whole frames of the workload, and whole batches of the exporter
 
 
 def family(*pids):
@@ -59,6 +62,15 @@ class Window:
         return self.cpu_ns / self.samples / 1000
 
 
+def measure_window(board, processes, seconds):
+    pids = [process.pid for process in processes]
+    before, cpu = board.truth(), cpu_ns(*pids)
+    time.sleep(seconds)
+    after, cpu = board.truth(), cpu_ns(*pids) - cpu
+    return Window((after.monotonic_ns - before.monotonic_ns) / 1e9, after.samples - before.samples,
+                  cpu, pss_bytes(*pids))
+
+
 class Bench:
     """Handed to each topic's run()."""
 
@@ -81,15 +93,28 @@ class Bench:
 
     def watch(self, board, *processes):
         """Measures running processes in their steady state, for one round."""
-        pids = [process.pid for process in processes]
         board.wait_samples()
         time.sleep(0.5)
-        before, cpu = board.truth(), cpu_ns(*pids)
-        time.sleep(self.seconds)
-        after, cpu = board.truth(), cpu_ns(*pids) - cpu
-        seconds = (after.monotonic_ns - before.monotonic_ns) / 1e9
-        return Window(seconds, after.samples - before.samples, cpu,
-                      pss_bytes(*pids))
+        return measure_window(board, processes, self.seconds)
+
+    def share_the_machine(self, **running):
+        """Each of (board, sampling process, others...) runs in turn, while the rest are stopped.
+
+        What a wake-up costs drifts within seconds, so these turns are short and many.
+        """
+        def turn(board, sampling, *others):
+            sampling.send_signal(signal.SIGCONT)
+            time.sleep(TURN_S / 8)
+            window = measure_window(board, (sampling, *others), TURN_S)
+            sampling.send_signal(signal.SIGSTOP)
+            return window
+
+        for board, sampling, *_ in running.values():
+            board.wait_samples()
+            sampling.send_signal(signal.SIGSTOP)
+        turns = [{name: turn(*each) for name, each in running.items()}
+                 for _ in range(math.ceil(self.rounds * self.seconds / TURN_S))]
+        return {name: [windows[name] for windows in turns] for name in running}
 
     @contextlib.contextmanager
     def bare_loop(self, spec, period_ns=MS, *arguments):
@@ -97,8 +122,8 @@ class Bench:
         with Board(f"{spec},unstable_ioctls=on") as board:
             yield board, board.start("bare_loop", period_ns, *arguments)
 
-    def watch_bare_loop(self, spec, period_ns=MS, *arguments):
-        with self.bare_loop(spec, period_ns, *arguments) as running:
+    def watch_bare_loop(self, spec, period_ns=MS):
+        with self.bare_loop(spec, period_ns) as running:
             return self.watch(*running)
 
     def take_turns(self, **contenders):

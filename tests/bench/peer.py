@@ -1,5 +1,6 @@
 """gpuring beside Mesa's pps-producer and the bare loop: 145 counters at 1 ms through traced."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -11,6 +12,7 @@ from measure import MS, Window, median
 from perfetto_tools import Tracing, source
 
 SOURCE = "gpu.counters.panfrost"
+OURS, PEER, LOOP, FLOOR = "gpuring", "pps-producer", "bare loop", "the loop with gpuring's timers"
 PPS_IDS = range(145)
 SHORTEST_PERIOD_NS = MS // 10
 
@@ -21,7 +23,6 @@ class Result:
     times_ns: list
     trace_bytes: int
 
-    cpu_us_per_sample = property(lambda self: self.window.cpu_us_per_sample)
     pss_mb = property(lambda self: self.window.pss_bytes / 1e6)
     bytes_per_sample = property(lambda self: self.trace_bytes / len(self.times_ns))
     rate_hz = property(lambda self: 1e6 / statistics.mean(self.periods_us))
@@ -46,20 +47,47 @@ def start_peer(path, tracing):
     return [tracing.board.start(path)]
 
 
-def record(bench, spec, start, period_ns=MS):
+@contextlib.contextmanager
+def recording(spec, start, period_ns=MS):
+    """A trace that is being recorded, then its board and the processes that produce it."""
     with Board(f"{spec},unstable_ioctls=on") as board:
         tracing = Tracing(board)
         processes = start(tracing)
         tracing.wait_for_source(SOURCE)
-        recording = tracing.begin(source(SOURCE, period_ns, PPS_IDS), size_kb=262144)
-        window = bench.watch(board, *processes)
-        trace = recording.finish()
+        yield tracing.begin(source(SOURCE, period_ns, PPS_IDS), size_kb=262144), board, *processes
+
+
+def record(bench, spec, start, period_ns=MS):
+    with recording(spec, start, period_ns) as (under_way, *running):
+        window = bench.watch(*running)
+        trace = under_way.finish()
         return Result(window, sorted(set(trace.sample_times())), trace.path.stat().st_size)
 
 
+def compare_cpu(bench, board, spec, starts):
+    with contextlib.ExitStack() as stack:
+        running = {LOOP: stack.enter_context(bench.bare_loop(spec)),
+                   FLOOR: stack.enter_context(bench.bare_loop(spec, MS, "floor")),
+                   **{name: stack.enter_context(recording(spec, start))[1:]
+                      for name, start in starts.items()}}
+        costs = {name: [window.cpu_us_per_sample for window in windows]
+                 for name, windows in bench.share_the_machine(**running).items()}
+
+    def report_ratio(name, other, **target):
+        ratios = [cost / others for cost, others in zip(costs[name], costs[other])]
+        bench.report(f"{board}: CPU, {name} / {other}", statistics.median(ratios), "times",
+                     **target)
+
+    for name in costs:
+        bench.report(f"{board}, {name}: CPU", statistics.median(costs[name]), "us/sample")
+    report_ratio(OURS, LOOP, at_most=1.3)
+    if PEER in costs:
+        report_ratio(PEER, OURS, at_least=2.5)
+        report_ratio(PEER, FLOOR)
+
+
 def report_alone(bench, name, results):
-    for member, label, unit in (("cpu_us_per_sample", "CPU", "us/sample"),
-                                ("rate_hz", "rate", "Hz"),
+    for member, label, unit in (("rate_hz", "rate", "Hz"),
                                 ("period_error_us", "period error, 99th percentile", "us"),
                                 ("pss_mb", "memory (PSS)", "MB"),
                                 ("bytes_per_sample", "trace size", "B/sample")):
@@ -67,51 +95,41 @@ def report_alone(bench, name, results):
 
 
 def report_ratios(bench, board, peer, ours):
-    for member, label, target in (("cpu_us_per_sample", "CPU", 2.5),
-                                  ("period_error_us", "period error", 3),
+    for member, label, target in (("period_error_us", "period error", 3),
                                   ("pss_mb", "memory", 1.5),
                                   ("bytes_per_sample", "trace size", 2.5)):
-        bench.report(f"{board}: {label}, pps-producer / gpuring",
+        bench.report(f"{board}: {label}, {PEER} / {OURS}",
                      median(peer, member) / median(ours, member), "times", at_least=target)
 
 
-def compare(bench, board):
-    spec = f"{board},workload=bench"
-    starts = {"gpuring": start_gpuring}
-    if bench.pps_producer:
-        starts["pps-producer"] = functools.partial(start_peer, bench.pps_producer)
+def compare_traces(bench, board, spec, starts):
+    """One at a time, so that no contender shares its pages with another."""
     results = bench.take_turns(
         loop=functools.partial(bench.watch_bare_loop, spec),
-        floor=functools.partial(bench.watch_bare_loop, spec, MS, "floor"),
         **{name: functools.partial(record, bench, spec, start) for name, start in starts.items()})
-    loop, ours = results["loop"], results["gpuring"]
 
-    bench.report(f"{board}, bare loop: CPU", median(loop, "cpu_us_per_sample"), "us/sample")
-    bench.report(f"{board}, bare loop: rate", median(loop, "rate_hz"), "Hz")
-    bench.report(f"{board}, bare loop: memory (PSS)", median(loop, "pss_bytes") / 1e6, "MB")
-    floor_us = median(results["floor"], "cpu_us_per_sample")
-    bench.report(f"{board}, the loop with gpuring's timers: CPU", floor_us, "us/sample")
+    bench.report(f"{board}, {LOOP}: rate", median(results["loop"], "rate_hz"), "Hz")
+    bench.report(f"{board}, {LOOP}: memory (PSS)", median(results["loop"], "pss_bytes") / 1e6, "MB")
     for name, start in starts.items():
         report_alone(bench, f"{board}, {name}", results[name])
         bench.report(f"{board}, {name}: period when 100 us is asked",
                      round(record(bench, spec, start, SHORTEST_PERIOD_NS).period_us), "us",
-                     at_most=100 if name == "gpuring" else None)
-    bench.report(f"{board}: CPU, gpuring / bare loop",
-                 median(ours, "cpu_us_per_sample") / median(loop, "cpu_us_per_sample"), "times",
-                 at_most=1.3)
-    bench.report(f"{board}: gpuring's rate is off by", abs(median(ours, "rate_hz") / 10 - 100), "%",
-                 at_most=0.1)
-    if bench.pps_producer:
-        report_ratios(bench, board, results["pps-producer"], ours)
-        bench.report(f"{board}: CPU, pps-producer / the loop with gpuring's timers",
-                     median(results["pps-producer"], "cpu_us_per_sample") / floor_us, "times")
-    else:
-        bench.skip(f"{board}: pps-producer", "not on PATH, and no --pps-producer")
+                     at_most=100 if name == OURS else None)
+    bench.report(f"{board}: gpuring's rate is off by",
+                 abs(median(results[OURS], "rate_hz") / 10 - 100), "%", at_most=0.1)
+    if PEER in results:
+        report_ratios(bench, board, results[PEER], results[OURS])
 
 
 def run(bench):
+    starts = {OURS: start_gpuring}
     if not shutil.which("traced"):
         bench.skip("the live producer", "traced is not on PATH")
         return
+    if bench.pps_producer:
+        starts[PEER] = functools.partial(start_peer, bench.pps_producer)
+    else:
+        bench.skip(PEER, "not on PATH, and no --pps-producer")
     for board in ("rk3568", "mt8395"):
-        compare(bench, board)
+        for compare in (compare_cpu, compare_traces):
+            compare(bench, board, f"{board},workload=bench", starts)
