@@ -102,9 +102,15 @@ struct reading {
 	double value;
 };
 
+/* Where a value belongs: to a GPU, or with an index of NaN, to the whole run. */
+struct place {
+	double gpu_index;
+	char text[32];
+};
+
 /* Returns an exit status, or -1 if neither has the field. */
 static int check_readings(const struct gate *gate, struct reading old, struct reading new,
-			  const char *place, struct document *document)
+			  const struct place *place, struct document *document)
 {
 	if (!old.field && !new.field)
 		return -1;
@@ -122,12 +128,13 @@ static int check_readings(const struct gate *gate, struct reading old, struct re
 	if (document->out) {
 		document_open(document, NULL, '{');
 		document_text(document, "fail_if", gate->text);
+		document_number(document, "gpu", place->gpu_index);
 		document_number(document, "before", before);
 		document_number(document, "after", after);
 		document_bool(document, "failed", failed);
 		document_close(document, '}');
 	} else {
-		print_outcome(gate, place, unit, before, after, failed);
+		print_outcome(gate, place->text, unit, before, after, failed);
 	}
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -174,17 +181,20 @@ static struct reading read_gpu(const struct summary *summary, size_t position, c
 int gate_check(const struct gate *gate, const struct summary *before, const struct summary *after,
 	       struct document *document)
 {
+	struct place place = { .gpu_index = NAN };
 	int status = check_readings(gate, read_result(before, gate->name),
-				    read_result(after, gate->name), "", document);
+				    read_result(after, gate->name), &place, document);
 
 	for (size_t i = 0; i < GPU_MAX && status != EXIT_USAGE; i++) {
-		char place[32] = "";
+		const struct summary *holder = before && i >= after->gpu_count ? before : after;
+		uint32_t index = holder->gpus[i].identity.index;
 
-		if (after->gpu_count > 1)
-			snprintf(place, sizeof(place), " of GPU %u", after->gpus[i].identity.index);
+		place.gpu_index = index;
+		if (holder->gpu_count > 1)
+			snprintf(place.text, sizeof(place.text), " of GPU %u", index);
 
 		int gpu_status = check_readings(gate, read_gpu(before, i, gate->name),
-						read_gpu(after, i, gate->name), place, document);
+						read_gpu(after, i, gate->name), &place, document);
 		status = MAX(status, gpu_status);
 	}
 	return status < 0 ? refuse_name(gate, after) : status;

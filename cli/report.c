@@ -123,6 +123,11 @@ static bool check_operands(const struct report *report)
 		log_error("give one recording, or two to compare; see 'gpuring report --help'");
 		return false;
 	}
+	if (report->file_count == 2 && !strcmp(report->paths[0], "-") &&
+	    !strcmp(report->paths[1], "-")) {
+		log_error("only one recording can come from standard input; give a file too");
+		return false;
+	}
 	for (size_t i = 0; i < report->gate_count; i++)
 		if (report->gates[i].is_change && report->file_count == 1) {
 			log_error("--fail-if: '%s' is a change; "

@@ -225,6 +225,16 @@ def test_fail_if_on_one_recording_takes_limits_but_no_change(report):
     assert_one_line(report(CLEAN, "--fail-if", "fps<-3%"), 2, "two recordings")
 
 
+def test_a_check_names_its_gpu(report):
+    checks = document(report(CLEAN, "--json", "--fail-if", "gpu_busy>90", "--fail-if", "fps<1"))
+    assert [(check.get("gpu"), check["failed"]) for check in checks["checks"]] == [
+        (0, False), (None, False)]
+
+
+def test_standard_input_holds_one_recording(run):
+    assert_one_line(run("gpuring", "report", "-", "-"), 2, "only one recording")
+
+
 def test_fail_if_refuses_a_limit_that_lacks_its_unit(report):
     for test, words in (("frame_p99>31", "31ms"), ("ext_read_bw<2", "2MB/s")):
         assert_one_line(report(CLEAN, "--fail-if", test), 2, words)
