@@ -37,8 +37,7 @@ static int open_absent(struct inventory_feed *slot, const struct gpu *gpu, enum 
 	else
 		snprintf(note, sizeof(note),
 			 "gpuring reads hardware counters through the panfrost and msm drivers "
-			 "only, "
-			 "and this GPU's is %s",
+			 "only, and this GPU's is %s",
 			 gpu->driver);
 	return feed_open_absent(&slot->absent, feed, note);
 }

@@ -80,9 +80,7 @@ static bool parse_arguments(int argc, char **argv, struct arguments *arguments)
 			arguments->config_path = optarg;
 		arguments->given[flag] = true;
 	}
-	if (optind < argc)
-		log_error("unexpected argument '%s'; see '" PROGRAM " --help'", argv[optind]);
-	return optind == argc;
+	return usage_has_no_operand(argv, PROGRAM);
 }
 
 /* In a child, so that the name service's modules are never loaded into the daemon. */

@@ -19,12 +19,6 @@ enum {
 	V5_TILER,
 	V5_FIRST_L2
 };
-enum {
-	GPU_ACTIVE = 6,
-	JS0_ACTIVE = 10,
-	JS1_ACTIVE = 18,
-	JS2_ACTIVE = 26
-};
 
 static void add_block(struct dump_layout *layout, enum mali_block kind, uint32_t position,
 		      uint32_t number)

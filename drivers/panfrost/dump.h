@@ -43,8 +43,7 @@ struct dump_layout {
 	size_t words; /* at least what the kernel writes */
 	uint32_t cores;
 	uint32_t slices;
-	/* The job manager's words that count the cycles with any work, and those of each job slot.
-	 */
+	/* The job manager's words that count active cycles: the GPU's, then each job slot's. */
 	uint32_t active_word;
 	uint32_t job_slot_words[DUMP_JOB_SLOTS];
 	uint32_t job_slot_count;

@@ -71,9 +71,8 @@ static int panfrost_open(struct source *source)
 		for (enum gpuring_feed feed = GPURING_FEED_COUNTERS; feed <= GPURING_FEED_CORES;
 		     feed++)
 			snprintf(source->feeds[feed].note, SOURCE_TEXT_BYTES,
-				 "cannot use /dev/dri/renderD%d: %s; run the sampler as root or as "
-				 "its "
-				 "service",
+				 "cannot use /dev/dri/renderD%d: %s; "
+				 "run the sampler as root or as its service",
 				 source->gpu->render_minor, strerror(-error));
 		return 0;
 	}
@@ -154,8 +153,7 @@ static enum gpuring_cause panfrost_configure(struct source *source, uint64_t per
 	if (!restart)
 		return GPURING_CAUSE_NONE;
 
-	/* A switch that we can neither read nor write may be on all the same: the kernel will say.
-	 */
+	/* A switch that we cannot read or write may be on all the same: the kernel will say. */
 	mali->switch_error = source->host->hold_switch(source->gpu, SWITCH_UNSTABLE_IOCTLS);
 	if (mali->fd >= 0)
 		set_enabled(mali, false); /* to an owner, enabling again does nothing */
