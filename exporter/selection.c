@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "catalog/formula.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 
 #define SEPARATORS ", \t\r\n"
-#define FIRST_CORES_ID 4096
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 const char *selection_feed_name(enum gpuring_feed feed)

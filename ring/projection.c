@@ -2,14 +2,13 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "ring/slots.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FIRST_COUNTABLE_ID 3000
 
 static const struct gpuring_field seconds_field = { .name = "DT", .kind = GPURING_KIND_CONSTANT };
 

@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define MAX_PLACES 3
-#define FIRST_OWN_ID 256
 
 enum unit {
 	BEATS,
@@ -153,7 +152,7 @@ bool mali_get_counter(const struct mali_model *model, enum mali_block block, uin
 				   .description = text + strlen(text) + 1 },
 			.block = block,
 			.word = word,
-			.id = (uint32_t)(id >= 0 ? id : FIRST_OWN_ID + place),
+			.id = (uint32_t)(id >= 0 ? id : FIRST_COUNTER_ID + place),
 			.unconfirmed = !(row->confirmed & model->bit),
 		};
 		return true;

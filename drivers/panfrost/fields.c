@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define FIRST_OWN_ID 1900
-#define FIRST_CORES_ID 4096
 /* For an unknown GPU's activity counters: every Mali with its layout has them in these words. */
 #define STAND_IN_PRODUCT_ID 0x7212
 
@@ -30,12 +28,12 @@ static void add_clock_totals(struct source *source)
 		&(struct gpuring_field){ .name = "CLOCK_CYCLES",
 					 .unit = "cycles",
 					 .description = "Cycles of the GPU clock, busy or idle",
-					 .id = FIRST_OWN_ID });
+					 .id = FIRST_DRIVER_ID });
 	source_add_field(source, GPURING_FEED_COUNTERS,
 			 &(struct gpuring_field){ .name = "BUSY_NS",
 						  .unit = "ns",
 						  .description = "Time in which the GPU had work",
-						  .id = FIRST_OWN_ID + 1 });
+						  .id = FIRST_DRIVER_ID + 1 });
 }
 
 /* Whether it counts the GPU's or a job slot's active cycles; if so, the layout learns where. */
@@ -89,7 +87,7 @@ static void add_constants(struct source *source, const struct mali_params *param
 
 	for (uint32_t i = 0; i < ARRAY_SIZE(constants); i++)
 		source_add_constant(source, GPURING_FEED_COUNTERS, constants[i].name,
-				    FIRST_OWN_ID + 2 + i, (double)constants[i].value,
+				    FIRST_DRIVER_ID + 2 + i, (double)constants[i].value,
 				    constants[i].description);
 }
 

@@ -5,7 +5,7 @@
 
 uint32_t field_add(struct source *source, enum gpuring_feed feed, struct gpuring_field field)
 {
-	field.id += feed == GPURING_FEED_DEVICE ? DEVICE_FIRST_ID : PROCESSES_FIRST_ID;
+	field.id += feed == GPURING_FEED_DEVICE ? FIRST_DEVICE_ID : FIRST_PROCESSES_ID;
 	field.by_default = field.kind != GPURING_KIND_TOTAL;
 	return source_add_field(source, feed, &field);
 }

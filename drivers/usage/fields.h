@@ -6,8 +6,6 @@
 #define NO_COLUMN UINT32_MAX
 
 /* Perfetto ids, from the first of each feed. They never change. */
-#define DEVICE_FIRST_ID 2000
-#define PROCESSES_FIRST_ID 2500
 enum field_id {
 	ID_ENGINE_BUSY = 0,
 	ID_MEMORY_RESIDENT,
