@@ -6,9 +6,9 @@
 
 /* Perfetto ids. */
 enum {
-	BUSY_NS_ID = 1901,
+	BUSY_NS_ID = FIRST_DRIVER_ID + 1,
 	CORES_ID,
-	TOP_CLOCK_HZ_ID = 1910,
+	TOP_CLOCK_HZ_ID = FIRST_DRIVER_ID + 10,
 	CHIP_ID_ID,
 };
 
