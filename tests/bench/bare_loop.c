@@ -1,15 +1,18 @@
 /*
- * Sleeps until a deadline, dumps, and repeats. usage: bare_loop PERIOD_NS [floor]
- * With `floor` it sleeps as the sampler does, which is the cheapest way known.
+ * Sleeps until a deadline, dumps, and repeats. usage: bare_loop PERIOD_NS [floor|times]
+ *   floor  sleeps as the sampler does, which is the cheapest way known
+ *   times  prints the time of each dump
  */
 #include "base/clock.h"
 #include "drivers/panfrost/uapi.h"
 #include "sampler/alarm.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
@@ -19,7 +22,8 @@ int main(int argc, char **argv)
 {
 	static uint32_t dump[LARGEST_DUMP_WORDS];
 	uint64_t period_ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 0;
-	bool is_floor = argc > 2;
+	bool is_floor = argc > 2 && strcmp(argv[2], "floor") == 0;
+	bool prints_times = argc > 2 && strcmp(argv[2], "times") == 0;
 	struct alarm alarm;
 	int fd = open("/dev/dri/renderD128", O_RDWR);
 
@@ -40,8 +44,12 @@ int main(int argc, char **argv)
 			clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
 		if (ioctl(fd, PANFROST_DUMP, &(struct panfrost_dump){ .buffer = (uintptr_t)dump }))
 			return EXIT_FAILURE;
+
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+		if (prints_times)
+			printf("%" PRIu64 "\n", now_ns);
 		/* A tick that has passed is missed, not made up for. */
-		for (uint64_t now_ns = clock_ns(CLOCK_MONOTONIC); deadline_ns <= now_ns;)
+		while (deadline_ns <= now_ns)
 			deadline_ns += period_ns;
 	}
 }

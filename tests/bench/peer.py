@@ -64,6 +64,12 @@ def record(bench, spec, start, period_ns=MS):
         return Result(window, sorted(set(trace.sample_times())), trace.path.stat().st_size)
 
 
+def record_loop(bench, spec):
+    with bench.bare_loop(spec, MS, "times") as (board, loop):
+        window = bench.watch(board, loop)
+        return Result(window, list(map(int, loop.output_path.read_text().split("\n")[:-1])), 0)
+
+
 def compare_cpu(bench, board, spec, starts):
     with contextlib.ExitStack() as stack:
         running = {LOOP: stack.enter_context(bench.bare_loop(spec)),
@@ -91,7 +97,8 @@ def report_alone(bench, name, results):
                                 ("period_error_us", "period error, 99th percentile", "us"),
                                 ("pss_mb", "memory (PSS)", "MB"),
                                 ("bytes_per_sample", "trace size", "B/sample")):
-        bench.report(f"{name}: {label}", median(results, member), unit)
+        if value := median(results, member):  # the loop writes no trace
+            bench.report(f"{name}: {label}", value, unit)
 
 
 def report_ratios(bench, board, peer, ours):
@@ -105,11 +112,10 @@ def report_ratios(bench, board, peer, ours):
 def compare_traces(bench, board, spec, starts):
     """One at a time, so that no contender shares its pages with another."""
     results = bench.take_turns(
-        loop=functools.partial(bench.watch_bare_loop, spec),
+        **{LOOP: functools.partial(record_loop, bench, spec)},
         **{name: functools.partial(record, bench, spec, start) for name, start in starts.items()})
 
-    bench.report(f"{board}, {LOOP}: rate", median(results["loop"], "rate_hz"), "Hz")
-    bench.report(f"{board}, {LOOP}: memory (PSS)", median(results["loop"], "pss_bytes") / 1e6, "MB")
+    report_alone(bench, f"{board}, {LOOP}", results[LOOP])
     for name, start in starts.items():
         report_alone(bench, f"{board}, {name}", results[name])
         bench.report(f"{board}, {name}: period when 100 us is asked",
