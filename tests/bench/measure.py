@@ -12,6 +12,7 @@ from harness import Board
 
 MS = 1_000_000
 TURN_S = 0.256  # whole frames of the workload, and whole batches of the exporter
+TURNS_PER_SECOND = 10  # of the rounds asked for: single turns differ by a factor of three
 
 
 def family(*pids):
@@ -113,7 +114,7 @@ class Bench:
             board.wait_samples()
             sampling.send_signal(signal.SIGSTOP)
         turns = [{name: turn(*each) for name, each in running.items()}
-                 for _ in range(math.ceil(self.rounds * self.seconds / TURN_S))]
+                 for _ in range(math.ceil(TURNS_PER_SECOND * self.rounds * self.seconds))]
         return {name: [windows[name] for windows in turns] for name in running}
 
     @contextlib.contextmanager

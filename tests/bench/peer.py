@@ -76,16 +76,15 @@ def compare_cpu(bench, board, spec, starts):
                    FLOOR: stack.enter_context(bench.bare_loop(spec, MS, "floor")),
                    **{name: stack.enter_context(recording(spec, start))[1:]
                       for name, start in starts.items()}}
-        costs = {name: [window.cpu_us_per_sample for window in windows]
+        costs = {name: statistics.mean(window.cpu_us_per_sample for window in windows)
                  for name, windows in bench.share_the_machine(**running).items()}
 
     def report_ratio(name, other, **target):
-        ratios = [cost / others for cost, others in zip(costs[name], costs[other])]
-        bench.report(f"{board}: CPU, {name} / {other}", statistics.median(ratios), "times",
+        bench.report(f"{board}: CPU, {name} / {other}", costs[name] / costs[other], "times",
                      **target)
 
-    for name in costs:
-        bench.report(f"{board}, {name}: CPU", statistics.median(costs[name]), "us/sample")
+    for name, cost in costs.items():
+        bench.report(f"{board}, {name}: CPU", cost, "us/sample")
     report_ratio(OURS, LOOP, at_most=1.3)
     if PEER in costs:
         report_ratio(PEER, OURS, at_least=2.5)
