@@ -181,12 +181,13 @@ static struct reading read_gpu(const struct summary *summary, size_t position, c
 int gate_check(const struct gate *gate, const struct summary *before, const struct summary *after,
 	       struct document *document)
 {
+	size_t gpus_after = after->gpu_count;
 	struct place place = { .gpu_index = NAN };
 	int status = check_readings(gate, read_result(before, gate->name),
 				    read_result(after, gate->name), &place, document);
 
 	for (size_t i = 0; i < GPU_MAX && status != EXIT_USAGE; i++) {
-		const struct summary *holder = before && i >= after->gpu_count ? before : after;
+		const struct summary *holder = before && i >= gpus_after ? before : after;
 		uint32_t index = holder->gpus[i].identity.index;
 
 		place.gpu_index = index;
