@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(gpuring VERSION 0.1.0 LANGUAGES C
+project(gpuring VERSION 0.2.0 LANGUAGES C
 	DESCRIPTION "GPU performance counters for Mali and Adreno boards")
 
 include(GNUInstallDirs)
