@@ -27,12 +27,13 @@ struct request {
 	uint32_t version;
 	uint32_t type;
 	uint32_t feed;
-	uint16_t countable_count;
-	uint16_t ignores_clock; /* it reads no total that is derived from the GPU's clock */
+	uint32_t countable_count;
 	uint64_t period_ns;
 	uint64_t wake_ns;
 	uint64_t rewind_ns;
-	char device[PROTOCOL_NAME_BYTES];
+	char device[PROTOCOL_NAME_BYTES - 2];
+	uint8_t ignores_clock; /* it reads no total that is derived from the GPU's clock */
+	uint8_t reserved;
 	char countables[PROTOCOL_MAX_COUNTABLES][PROTOCOL_NAME_BYTES];
 };
 _Static_assert(sizeof(struct request) == 1128, "protocol");

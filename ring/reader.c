@@ -126,7 +126,7 @@ static void attach(struct gpuring_reader *reader)
 		.version = PROTOCOL_VERSION,
 		.type = REQUEST_ATTACH,
 		.feed = projection->feed,
-		.countable_count = (uint16_t)projection->countable_count,
+		.countable_count = (uint32_t)projection->countable_count,
 		.ignores_clock = !projection_needs_clock(projection),
 		.period_ns = reader->asked_period_ns,
 		.wake_ns = reader->wake_ns,

@@ -45,7 +45,7 @@ static bool is_well_formed(const struct request *request)
 	if (request->feed >= GPURING_FEED_COUNT || !request->period_ns ||
 	    request->period_ns > PROTOCOL_MAX_PERIOD_NS ||
 	    request->countable_count > PROTOCOL_MAX_COUNTABLES ||
-	    request->device[PROTOCOL_NAME_BYTES - 1])
+	    request->device[sizeof(request->device) - 1])
 		return false;
 	for (uint32_t i = 0; i < request->countable_count; i++)
 		if (request->countables[i][PROTOCOL_NAME_BYTES - 1])
