@@ -6,6 +6,9 @@
 
 #include <errno.h>
 
+/* A reader that is never woken comes when it likes, so it gets more room. */
+#define UNWOKEN_SLACK_NS (250 * NS_PER_MS)
+
 static void send_reply(int socket, struct reply *reply, const char *message,
 		       const struct socket_fds *fds)
 {
@@ -59,14 +62,15 @@ static const struct writer *choose_writer(const struct subscriber *subscriber, s
 	const struct request *request = &subscriber->request;
 	struct feed *feed = &feeds->feeds[request->feed];
 	uint64_t period_ns = subscriber->period_ns;
+	uint64_t slack_ns =
+		request->wake_ns == GPURING_WAKE_NEVER ? UNWOKEN_SLACK_NS : GPURING_WAKE_DEFAULT;
 
 	if (request->rewind_ns)
 		return &feed->history;
 	if (feeds->schedule.period_ns)
 		period_ns = MIN(period_ns, feeds->schedule.period_ns);
 	if (request->feed < GPURING_FEED_DEVICE &&
-	    writer_half_ring_ticks(&feed->live) * period_ns < GPURING_WAKE_DEFAULT &&
-	    feed_deepen(feed) == 0)
+	    writer_half_ring_ticks(&feed->live) * period_ns < slack_ns && feed_deepen(feed) == 0)
 		return &feed->deep;
 	return &feed->live;
 }
@@ -150,7 +154,9 @@ void subscriber_plan_wake(struct subscriber *subscriber, const struct feeds *fee
 
 	uint64_t half_ring_ns =
 		writer_half_ring_ticks(subscriber->writer) * feeds->schedule.period_ns;
-	uint64_t delay_ns = MIN(request->wake_ns, half_ring_ns);
+	/* A stream's records come in batches, and the wake-up only after one. */
+	uint64_t delay_ns =
+		MIN(request->wake_ns, half_ring_ns - MIN(half_ring_ns, feeds->source.drain_ns));
 	/* Waiting gains nothing beyond the last deadline that the delay covers. */
 	uint64_t wait_ns = delay_ns - delay_ns % subscriber->period_ns;
 	uint64_t latest_ns = subscriber->deadline_ns + wait_ns;

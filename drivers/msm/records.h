@@ -3,7 +3,7 @@
 
 #include "drivers/msm/tally.h"
 
-/* Readers are woken after a batch, so it must be a small part of the ring. */
+/* Readers are woken after a batch, so it must be under half of a ring. */
 #define RECORDS_PER_BATCH 120
 
 struct record {

@@ -158,6 +158,18 @@ static void a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays(void **state
 	assert_true(fast.total > 0 && fast.total == slow.total);
 }
 
+static void a_reader_that_is_never_woken_may_come_late(void **state)
+{
+	(void)state;
+	world_create("rk3568", 0);
+	world_start_sampler();
+
+	struct watcher watcher = watch("GPU_ACTIVE", NS_PER_MS, GPURING_WAKE_NEVER);
+	world_run(400 * NS_PER_MS);
+	watcher_finish(&watcher);
+	assert_true(watcher.intervals >= 400 && watcher.lost_records == 0);
+}
+
 static void only_the_process_that_opened_a_reader_ends_its_demand(void **state)
 {
 	struct watcher watcher = begin("rk3568", "GPU_ACTIVE");
@@ -257,6 +269,7 @@ int main(void)
 		WORLD_TEST(a_field_that_the_next_sampler_lacks_is_unknown_and_the_rest_go_on),
 		WORLD_TEST(an_eager_reader_on_a_slow_board_starves_no_other),
 		WORLD_TEST(a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays),
+		WORLD_TEST(a_reader_that_is_never_woken_may_come_late),
 		WORLD_TEST(only_the_process_that_opened_a_reader_ends_its_demand),
 		WORLD_TEST(a_client_out_of_descriptors_is_told_so_and_recovers),
 		WORLD_TEST(feeds_appear_once_the_node_can_be_opened),
