@@ -126,8 +126,11 @@ static void set_period(struct schedule *schedule, uint64_t period_ns, uint64_t p
 	uint64_t from_ns = boottime_ns();
 
 	if (!phase_ns) {
-		from_ns -= (from_ns - time_asleep_ns()) % MIN(period_ns, NS_PER_MS);
-		phase_ns = from_ns;
+		uint64_t round_ns =
+			from_ns - (from_ns - time_asleep_ns()) % MIN(period_ns, NS_PER_MS);
+
+		/* Readers rely on ticks never stepping back. */
+		phase_ns = from_ns = round_ns > schedule->due_ns ? round_ns : from_ns;
 	}
 	schedule_set(schedule, period_ns, phase_ns, from_ns);
 }
