@@ -1,14 +1,24 @@
 #include "drivers/usage/kept.h"
 
+#include "base/array.h"
 #include "base/file.h"
 
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-/* Half the usual limit, so that no number of GPU clients can use up the descriptors. */
-#define KEPT_FD_LIMIT 512
+#define USUAL_FD_LIMIT 1024
+
+/* Only in the lower half, so that no number of GPU clients can use up the descriptors. */
+static bool may_keep(int fd)
+{
+	struct rlimit limit = { .rlim_cur = USUAL_FD_LIMIT };
+
+	getrlimit(RLIMIT_NOFILE, &limit); /* the sandbox refuses this, but keeps few files */
+	return (rlim_t)fd < MIN(limit.rlim_cur, USUAL_FD_LIMIT) / 2;
+}
 
 int kept_read(struct kept_file *file, char *text, size_t text_bytes, const char *format, ...)
 {
@@ -30,7 +40,7 @@ int kept_read(struct kept_file *file, char *text, size_t text_bytes, const char 
 	}
 	*file = (struct kept_file){ .is_open = true, .fd = fd };
 	length = file_reread(fd, text, text_bytes);
-	if (length <= 0 || fd >= KEPT_FD_LIMIT)
+	if (length <= 0 || !may_keep(fd))
 		kept_close(file);
 	return length;
 }

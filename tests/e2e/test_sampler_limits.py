@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import program, run_program, wait_for
+from harness import json_lines, program, run_program, wait_for
 from reading import MS, Reader, causes
 from test_sampler import LIST, connect, refusal, request
 
@@ -32,6 +32,15 @@ def test_clients_leave_the_sources_their_descriptors(board):
     board.set(bound=True)
     reader.wait_measured()
     assert causes(reader.finish()) == {"unplugged"}
+
+
+def test_more_gpu_clients_than_descriptors_are_all_listed(board):
+    pids = set(range(4_000_000, 4_000_100))
+    for pid in pids:
+        board.add_client(pid, f"app{pid}", percent=0)
+    board.start_sampler(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
+    result = board.run("gpuring-exporter", "--format", "json", "--duration", "300ms")
+    assert pids <= {line["pid"] for line in json_lines(result.stdout, "process")}
 
 
 def test_with_no_descriptor_at_all_it_waits_without_spinning(board, need):
