@@ -136,7 +136,7 @@ static struct tally read_meters(const struct ledger *ledger, const struct look *
 
 		if (reading)
 			increase.busy_ns[i] = meter_advance(&meters[i], reading, interval_ns);
-		else
+		if (!reading || (ledger->lacks_baseline && !look->baseline))
 			increase.uncounted |= 1U << i;
 	}
 	return increase;
@@ -211,6 +211,7 @@ int ledger_update(struct ledger *ledger, const struct look *look)
 	}
 	end_accounts(ledger);
 	ledger->highest_client_id = highest_client_id;
+	ledger->lacks_baseline = false;
 	ledger->look_start_ns = look->start_ns;
 	ledger->look_end_ns = look->end_ns;
 	return 0;
@@ -228,6 +229,7 @@ void ledger_sleep(struct ledger *ledger, uint64_t now_ns, bool baseline)
 			account->meters[engine].started &= !baseline;
 		}
 	}
+	ledger->lacks_baseline |= baseline;
 	ledger->look_end_ns = now_ns;
 }
 

@@ -50,6 +50,7 @@ struct ledger {
 	uint64_t look_start_ns;
 	uint64_t look_end_ns;
 	uint64_t highest_client_id;
+	bool lacks_baseline; /* the GPU slept when it was due */
 };
 
 /* Accounts that end stay, marked as gone, until ledger_drop_gone(). Can fail with -ENOMEM. */

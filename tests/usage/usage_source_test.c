@@ -184,6 +184,19 @@ static void work_around_a_sleep_is_charged_whatever_its_clock_did(void **state)
 	assert_int_equal(tick(100, 70), 70);
 }
 
+static void the_first_work_is_unknown_if_it_slept_at_the_start(void **state)
+{
+	(void)state;
+	set_file("power/runtime_status", "suspended\n");
+	start();
+	assert_int_equal(tick(0, 0), 0);
+	set_file("power/runtime_status", "active\n");
+	tick(50, 40);
+	assert_int_equal(device_word("ENGINE_RCS_NS"), SOURCE_UNKNOWN);
+	tick(100, 30);
+	assert_int_equal(tick(100, 70), 70);
+}
+
 static void no_reader_can_subtract_across_a_time_with_hidden_clients(void **state)
 {
 	(void)state;
@@ -206,6 +219,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SOURCE_TEST(nothing_that_would_wake_it_is_read_while_it_sleeps),
 		SOURCE_TEST(work_around_a_sleep_is_charged_whatever_its_clock_did),
+		SOURCE_TEST(the_first_work_is_unknown_if_it_slept_at_the_start),
 		SOURCE_TEST(no_reader_can_subtract_across_a_time_with_hidden_clients),
 	};
 
