@@ -4,11 +4,34 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #define LONG_AGO_NS 1
+#define SHORTEST_SLICE_NS (100 * NS_PER_US)
+
+/* The kernel's struct sched_attr, which few C libraries declare. */
+struct scheduling {
+	uint32_t bytes, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice_ns, deadline_ns, period_ns;
+};
+
+void alarm_ask_for_short_turns(void)
+{
+	struct scheduling scheduling;
+
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) ||
+	    scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.slice_ns = SHORTEST_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
 
 int alarm_open(struct alarm *alarm)
 {

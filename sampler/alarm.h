@@ -3,7 +3,7 @@
  *
  * A plain sleep programs the CPU's timer twice a period: when it starts, and again in the interrupt
  * that ends it. Here two periodic timers take turns, so the next deadline is always queued already
- * and only the interrupt programs anything. Where that is dear, it was a third of a sample's cost.
+ * and only the interrupt programs anything. In a virtual machine that is dear.
  */
 #pragma once
 
@@ -24,6 +24,12 @@ struct alarm {
 	uint64_t deadline_ns;
 	uint64_t step_ns; /* between the last two deadlines */
 };
+
+/*
+ * Asks for short turns on the CPU, for this thread and those that it starts. From Linux 6.12 that
+ * lets a wake-up go ahead of a busy program, with no larger share and no privilege.
+ */
+void alarm_ask_for_short_turns(void);
 
 int alarm_open(struct alarm *alarm);
 void alarm_close(struct alarm *alarm);

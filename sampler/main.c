@@ -147,6 +147,7 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 	/* The sandbox would forbid these calls. */
 	fds->limit = (int)sysconf(_SC_OPEN_MAX);
 	service_connect_manager();
+	alarm_ask_for_short_turns();
 #ifdef __ANDROID__
 	log_info("started"); /* liblog likewise connects at its first message */
 #endif

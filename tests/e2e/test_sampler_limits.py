@@ -1,6 +1,7 @@
 """The sampler short of descriptors or rights, and GPUs that come after their readers."""
 
 import os
+import re
 import resource
 import signal
 import socket
@@ -22,6 +23,10 @@ def cpu_seconds(process):
     return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
 
 
+def kernel_version():
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+
+
 def test_clients_leave_the_sources_their_descriptors(board):
     board.start_sampler(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
     reader = Reader(board, MS, "GPU_ACTIVE")
@@ -41,6 +46,18 @@ def test_more_gpu_clients_than_descriptors_are_all_listed(board):
     board.start_sampler(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
     result = board.run("gpuring-exporter", "--format", "json", "--duration", "300ms")
     assert pids <= {line["pid"] for line in json_lines(result.stdout, "process")}
+
+
+def test_its_threads_take_short_turns_at_the_priority_that_it_was_given(board):
+    if kernel_version() < (6, 12) or not Path("/proc/self/sched").exists():
+        pytest.skip("this kernel has no slices that a program can choose, or does not show them")
+    sampler = board.start_sampler(preexec_fn=lambda: os.setpriority(os.PRIO_PROCESS, 0, 19))
+    Reader(board, MS, "GPU_ACTIVE")
+    threads = list(Path(f"/proc/{sampler.pid}/task").iterdir())
+    assert len(threads) > 1
+    for thread in threads:
+        assert re.search(r"se\.slice +: +100000\n", (thread / "sched").read_text())
+        assert os.getpriority(os.PRIO_PROCESS, int(thread.name)) == 19
 
 
 def test_with_no_descriptor_at_all_it_waits_without_spinning(board, need):
