@@ -1,6 +1,9 @@
 """The sampler and the library alone: cost by GPU, period and readers, and missed ticks."""
 
+import contextlib
 import functools
+import os
+import statistics
 
 from harness import BUILD, Board, program, wait_for
 from measure import MS, median
@@ -8,12 +11,18 @@ from measure import MS, median
 FEW_FIELDS = ["gpu_busy", "ext_read_bw", "GPU_ACTIVE"]
 
 
-def watch_sampler(bench, spec, period_ns, readers=1):
+@contextlib.contextmanager
+def sampling(spec, period_ns, readers=1):
     with Board(spec) as board:
         sampler = board.start_sampler()
         clients = board.start("readers", readers, period_ns, 100 * MS - period_ns, *FEW_FIELDS)
         clients.wait_for(clients.output_path.read_text, "the readers")
-        return bench.watch(board, sampler)
+        yield board, sampler
+
+
+def watch_sampler(bench, *arguments):
+    with sampling(*arguments) as running:
+        return bench.watch(*running)
 
 
 def compare_with_loop(bench, board, period_ns):
@@ -24,12 +33,20 @@ def compare_with_loop(bench, board, period_ns):
     loop, sampler = (median(results[who], "cpu_us_per_sample") for who in results)
     bench.report(f"{name}: bare loop", loop, "us/sample")
     bench.report(f"{name}: sampler / bare loop", sampler / loop, "times")
-    if period_ns < MS:
-        loop, sampler = (100 - 100 * median(results[who], "rate_hz") * period_ns / 1e9
-                         for who in results)
-        bench.report(f"{name}: ticks that the bare loop misses", loop, "%")
-        bench.report(f"{name}: ticks that the sampler misses beyond those", sampler - loop, "%",
-                     at_most=0.1)
+
+
+def compare_missed_ticks(bench, board, period_ns, spinners=0):
+    spec = f"{board},workload=bench"
+    name = f"{board} at {period_ns / 1000:g} us, {spinners} busy programs"
+    with bench.bare_loop(spec, period_ns) as loop, sampling(spec, period_ns) as sampler:
+        for _ in range(spinners):
+            loop[0].start("sh", "-c", "while :; do :; done")
+        results = bench.share_the_machine(loop=loop, sampler=sampler)
+    loop, sampler = (100 - 100 * statistics.mean(window.rate_hz for window in windows) *
+                     period_ns / 1e9 for windows in results.values())
+    bench.report(f"{name}: ticks that the loop misses", loop, "%")
+    bench.report(f"{name}: the sampler, beyond those", sampler - loop, "%",
+                 at_most=None if spinners else 0.1)
 
 
 def compare_reader_counts(bench):
@@ -77,5 +94,7 @@ def run(bench):
     for board in ("rk3568", "gs101"):
         for period_ns in (10 * MS, MS, MS // 10):
             compare_with_loop(bench, board, period_ns)
+        compare_missed_ticks(bench, board, MS // 10)
+    compare_missed_ticks(bench, "rk3568", MS, spinners=os.cpu_count() + 1)
     compare_reader_counts(bench)
     time_latest(bench)
