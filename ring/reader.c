@@ -175,6 +175,9 @@ static int adopt_ring(struct gpuring_reader *reader, const struct reply_position
 	if (error || !position->period_ns)
 		return error ? error : -EPROTO;
 
+	/* Such a reader looks in the middle of a frame, where a page fault is dear. */
+	if (reader->wake_ns == GPURING_WAKE_NEVER && !reader->rewind_ns)
+		ring_touch(&cursor->ring);
 	projection_bind(&cursor->projection, &cursor->ring, position->countable_words);
 	if (!has_rows(reader))
 		cursor_begin(cursor, position->slot);

@@ -92,6 +92,14 @@ int ring_map(struct ring *ring, int fd)
 	return map_file(ring, fd, PROT_READ);
 }
 
+void ring_touch(const struct ring *ring)
+{
+	size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+
+	for (size_t at = 0; at < ring->map_bytes; at += page_bytes)
+		(void)((volatile const char *)ring->header)[at];
+}
+
 void ring_unmap(struct ring *ring)
 {
 	if (ring->header)

@@ -40,5 +40,8 @@ int ring_create(struct ring *ring, uint32_t slot_words, uint32_t slot_count,
 /* Maps a ring read-only. -EPROTO unless it is sealed and its geometry fits the file. */
 int ring_map(struct ring *ring, int fd);
 
+/* Faults every page in now, so that the first lap does not. */
+void ring_touch(const struct ring *ring);
+
 /* Accepts a zeroed ring, and leaves one. */
 void ring_unmap(struct ring *ring);
