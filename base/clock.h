@@ -27,8 +27,7 @@ static inline struct timespec timespec_from_ns(uint64_t ns)
 				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
-/* For poll(): the milliseconds until a CLOCK_BOOTTIME deadline, rounded up; 0 once it has passed.
- */
+/* For poll(): milliseconds until a CLOCK_BOOTTIME deadline, rounded up; 0 once it has passed. */
 static inline int ms_until(uint64_t deadline_ns)
 {
 	uint64_t now_ns = boottime_ns();

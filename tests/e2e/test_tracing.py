@@ -181,12 +181,14 @@ def test_one_recording_lines_up_frames_passes_threads_and_counters(board, sample
     trace = Trace(path)
 
     def slices_on(track):
-        return trace.query("select ts, ts + dur as end from slice join track on track_id = track.id "
+        return trace.query("select ts, ts + dur as end from slice "
+                           "join track on track_id = track.id "
                            f"where track.name = '{track}' order by ts")
 
     frames, on_cpu = slices_on("Frames"), slices_on("On CPU")
     passes = trace.query("select ts, ts + dur as end, submission_id from gpu_slice order by ts")
-    [busy] = trace.query("select min(ts) as ts, max(ts) as end from counter join gpu_counter_track t "
+    [busy] = trace.query("select min(ts) as ts, max(ts) as end from counter "
+                         "join gpu_counter_track t "
                          "on track_id = t.id where t.name = 'gpu_busy'")
 
     assert len(frames) == 29

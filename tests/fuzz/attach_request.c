@@ -88,8 +88,7 @@ size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t
 	return 1;
 }
 
-/* Each message is a length byte and that much of a request, the rest 0; length 0 sends all as is.
- */
+/* A length byte, then that many words of a request whose rest is 0. Length 0 sends all as is. */
 static size_t send_message(int socket, const uint8_t *data, size_t size)
 {
 	struct request request = { 0 };

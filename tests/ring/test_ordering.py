@@ -70,7 +70,8 @@ def compiled(target, function):
     program = (
         '#include "ring/slots.h"\n'
         "int f(struct ring_header *header) {"
-        f" const struct ring *ring = &(struct ring){{ header, .slot_count = 2 }}; {call}; return 0; }}"
+        f" const struct ring *ring = &(struct ring){{ header, .slot_count = 2 }};"
+        f" {call}; return 0; }}"
     )
     assembly = subprocess.run(
         ["clang", f"--target={target}", "-ffreestanding", "-O2", "-S", f"-I{SOURCE}"]
