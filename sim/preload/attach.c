@@ -35,6 +35,16 @@ int gpuring_sim_attach(const char *folder)
 	return 0;
 }
 
+/* Now, so that a forked child does not run the loader, as it would not on a real board. */
+__attribute__((constructor)) static void find_libc_functions(void)
+{
+	extern struct libc_function first[] __asm__("__start_libc_functions");
+	extern struct libc_function end[] __asm__("__stop_libc_functions");
+
+	for (struct libc_function *each = first; each != end; each++)
+		libc_function_find(each);
+}
+
 /* Carrying on without the board would let the program loose on the machine's real GPUs. */
 __attribute__((constructor)) static void attach_from_environment(void)
 {

@@ -34,13 +34,24 @@
 #define ALSO_PLAIN(name) extern int no_plain_##name
 #endif
 
-/* libc's own `function`, whose symbol is `symbol`. */
-#define REAL(function, symbol)                                                                     \
+struct libc_function {
+	const char *symbol;
+	void *_Atomic address;
+};
+
+static inline void *libc_function_find(struct libc_function *function)
+{
+	if (!function->address)
+		function->address = dlsym(RTLD_NEXT, function->symbol);
+	return function->address;
+}
+
+/* libc's own `function`, whose symbol is `name`. The section lets attach.c find them all. */
+#define REAL(function, name)                                                                       \
 	__extension__({                                                                            \
-		static __typeof__(function) *_Atomic next;                                         \
-		if (!next)                                                                         \
-			next = (__typeof__(function) *)dlsym(RTLD_NEXT, symbol);                   \
-		(__typeof__(function) *)next;                                                      \
+		static struct libc_function real                                                   \
+			__attribute__((section("libc_functions"))) = { .symbol = (name) };         \
+		(__typeof__(function) *)libc_function_find(&real);                                 \
 	})
 
 /* Its state is NULL in a process that is on no board. */
