@@ -1,11 +1,11 @@
 #include "drivers/source.h"
 
 #include "base/array.h"
+#include "base/heap.h"
 #include "catalog/formula.h"
 #include "ring/description.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,9 +40,7 @@ void source_forget_fields(struct source *source)
 		free(feed->fields);
 		feed->fields = NULL;
 	}
-#ifdef __GLIBC__
-	malloc_trim(0);
-#endif
+	heap_trim();
 }
 
 void source_close(struct source *source)

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/socket.h"
 #include "exporter/collector/collector.h"
@@ -13,7 +14,6 @@
 #include "exporter/traced/trust.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 #include <sys/epoll.h>
 
@@ -190,14 +190,6 @@ static void serve_ready(struct producer *producer, uint64_t now_ns)
 		connect_to_traced(producer);
 }
 
-/* Descriptors pass through the heap at a trace's start, and glibc would keep those pages. */
-static void trim_heap(void)
-{
-#ifdef __GLIBC__
-	malloc_trim(0);
-#endif
-}
-
 /* Waits for work at most that long, does it, and returns when to come back at the latest. */
 static uint64_t take_turn(struct producer *producer, int timeout_ms)
 {
@@ -211,7 +203,7 @@ static uint64_t take_turn(struct producer *producer, int timeout_ms)
 
 	uint64_t due_ns = advance_traces(producer, now_ns);
 	if (take_flag(&producer->host.heap_has_holes))
-		trim_heap();
+		heap_trim();
 	return MIN(due_ns, MIN(producer->traced_retry.due_ns, producer->sampler_retry.due_ns));
 }
 
@@ -259,9 +251,7 @@ int traced_run(const struct traced_options *options)
 	struct producer producer = { .host.port = PORT_CLOSED, .query.fd = -1 };
 	int error = 0;
 
-#ifdef __GLIBC__
-	mallopt(M_ARENA_MAX, 1); /* or the query's thread would get a heap of its own */
-#endif
+	heap_share_between_threads();
 	if (options->events_socket && *options->events_socket)
 		error = collector_open(options->events_socket, EVENTS_SOCKET_MODE,
 				       &producer.host.collector);
