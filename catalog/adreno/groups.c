@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* 70 kB in a section of their own, after the other constants, which other GPUs never page in. */
+#define SYMBOLS(name) static const char name[] __attribute__((section(".adreno_symbols")))
+
 #include "catalog/adreno/a5xx.def"
 #include "catalog/adreno/a6xx.def"
 #include "catalog/adreno/a7xx.def"
