@@ -27,7 +27,11 @@ const struct config_key config_keys[CONFIG_KEY_COUNT] = {
 
 void config_set_defaults(struct config *config)
 {
-	*config = (struct config){ .state_dir = "/run/gpuring-sampler", .set_switches = true };
+	/* The long texts are mostly empty, and their pages cost nothing until they are written. */
+	memset(config, 0, offsetof(struct config, output));
+	config->output[0] = config->counters[0] = '\0';
+	strcpy(config->state_dir, "/run/gpuring-sampler");
+	config->set_switches = true;
 }
 
 const struct config_key *config_find_key(const char *name)

@@ -17,6 +17,7 @@
 #include <xf86drm.h>
 
 #define DRM_DEVICES_MAX 32
+#define NODE_PATH_BYTES 64
 #define UEVENT_BYTES 1024
 #define ADRENO_DRIVER_FOLDER "/sys/bus/platform/drivers/adreno"
 
@@ -60,7 +61,7 @@ static bool set_adreno_folder(struct gpu *gpu)
 	if (!folder)
 		return false;
 	for (const struct dirent *entry; !found && (entry = readdir(folder));) {
-		char link[PATH_MAX];
+		char link[sizeof(ADRENO_DRIVER_FOLDER "/") + NAME_MAX];
 
 		snprintf(link, sizeof(link), ADRENO_DRIVER_FOLDER "/%s", entry->d_name);
 		found = entry->d_type == DT_LNK && strcmp(entry->d_name, "module") != 0 &&
@@ -162,7 +163,7 @@ static void add_drm_device(struct gpu_list *list, const struct source_host *host
 {
 	struct gpu gpu = { .render_minor = node_minor(device, DRM_NODE_RENDER),
 			   .card_minor = node_minor(device, DRM_NODE_PRIMARY) };
-	char link[PATH_MAX];
+	char link[NODE_PATH_BYTES];
 
 	snprintf(link, sizeof(link), "/sys/dev/char/%d:%d/device", GPU_NODE_MAJOR,
 		 gpu.render_minor);
@@ -226,7 +227,7 @@ size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t
 
 int gpu_open_node(const struct gpu *gpu)
 {
-	char path[PATH_MAX];
+	char path[NODE_PATH_BYTES];
 
 	if (gpu->render_minor == GPU_NO_NODE)
 		return -ENODEV;

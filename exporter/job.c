@@ -158,8 +158,6 @@ bool job_parse(struct job *job, int argc, char *argv[], int *status)
 	const char *config_path = NULL;
 
 	/* The flags are read twice: they name the file, and then they override it. */
-	*job = (struct job){ 0 };
-
 	int result = apply_flags(job, argc, argv, &config_path);
 	*status = result > 0 ? EXIT_SUCCESS : EXIT_USAGE;
 	if (result)

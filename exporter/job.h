@@ -10,7 +10,7 @@ struct job {
 	bool events_optional; /* only the file names the socket, so the service may hold it */
 };
 
-/* Returns true if there is a job to run; else `status` is what to exit with. */
+/* Fills a zeroed job. Returns true if it is to run; else `status` is what to exit with. */
 bool job_parse(struct job *job, int argc, char *argv[], int *status);
 
 /* For the settings where "" means "not given". */

@@ -152,7 +152,7 @@ static int run_traced(const struct job *job)
 
 int main(int argc, char *argv[])
 {
-	struct job job;
+	static struct job job;
 	int status;
 	int error;
 

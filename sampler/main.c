@@ -138,7 +138,7 @@ static int watch_parent(void)
 
 static int serve(const struct config *config, struct server_fds *fds, bool exit_with_parent)
 {
-	static struct inventory inventory = { .host = &keeper_host };
+	static struct inventory inventory;
 
 	fds->watchdog = service_open_watchdog();
 	fds->parent = exit_with_parent ? watch_parent() : -1;
@@ -158,6 +158,7 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 		return error;
 	}
 	service_notify_ready();
+	inventory.host = &keeper_host;
 	inventory.history_ns = config->history_ns;
 	if (config->history_ns)
 		inventory_refresh(&inventory);
