@@ -40,6 +40,13 @@ foreach(folder base catalog ring drivers config sampler exporter trace cli sim e
 	packaging)
 	add_subdirectory(${folder})
 endforeach()
+# The daemons stay in memory and run between sleeps, with cold caches, so size counts for more
+# than speed. Their inner loops ask for -O2 again. Debuggers unwind them by the debug information.
+foreach(target gpuring_config gpuring_drivers gpuring_sampling gpuring-sampler gpuring_outputs
+	gpuring-exporter)
+	target_compile_options(${target} PRIVATE
+		$<$<NOT:$<CONFIG:Debug>>:-Os -fno-plt -fno-asynchronous-unwind-tables>)
+endforeach()
 if(BUILD_TESTING)
 	add_subdirectory(tests)
 endif()

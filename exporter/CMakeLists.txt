@@ -5,6 +5,8 @@ add_library(gpuring_outputs STATIC selection.c session.c sink.c streams.c writer
 	json/describe.c json/output.c json/values.c)
 target_link_libraries(gpuring_outputs PUBLIC gpuring_config gpuring_json gpuring_ring
 	Threads::Threads)
+set_source_files_properties(collector/thread_ring.c json/values.c perfetto/counters.c
+	traced/chunks.c PROPERTIES COMPILE_OPTIONS -O2)
 
 if(GPURING_MINIMAL)
 	target_sources(gpuring_outputs PRIVATE writer/no_uring.c)
