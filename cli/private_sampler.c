@@ -154,6 +154,7 @@ bool private_sampler_stop(struct private_sampler *sampler)
 	if (!sampler->pid)
 		return true;
 	kill(sampler->pid, SIGTERM);
+	kill(sampler->pid, SIGCONT); /* a stopped one would never end */
 	waitpid(sampler->pid, &status, 0);
 	/* On a model, its routine notices (such as the kernel's taint) would not be true. */
 	if (status || !sampler->simulated)

@@ -240,6 +240,14 @@ def test_the_death_of_a_private_sampler_fails_the_run(board):
     assert record.stop() == 1 and "died" in record.log
 
 
+def test_a_stopped_private_sampler_does_not_hold_up_the_end(board):
+    record = board.start("gpuring", "record", *STAT[1:], "-o", "-", env=dict(os.environ))
+    record.wait_for(lambda: record.lines("sample"))
+    sampler = children(record.pid)[-1]
+    os.kill(sampler, signal.SIGSTOP)
+    assert record.stop() == 0 and not is_alive(sampler)
+
+
 def test_closed_standard_descriptors_disturb_nothing(run, tmp_path):
     script = '"$@" -o summary sh -c "exit 3" <&- >&- 2>&-'
     assert run("sh", "-c", script, "sh", program("gpuring"), *STAT).returncode == 3
