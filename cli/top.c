@@ -76,7 +76,7 @@ static bool take_keys(struct top *top)
 	return true;
 }
 
-/* Returns false to quit. A resize interrupts the wait; the timeout is to notice silence. */
+/* Returns false to quit. A resize interrupts the wait. */
 static bool await_change(const struct top *top)
 {
 	struct pollfd watched[WATCH_COUNT] = {
@@ -90,7 +90,7 @@ static bool await_change(const struct top *top)
 		watched[feed] = (struct pollfd){ .fd = reader ? gpuring_reader_get_fd(reader) : -1,
 						 .events = POLLIN };
 	}
-	if (poll(watched, WATCH_COUNT, (int)(2 * top->period_ns / NS_PER_MS)) == 1 &&
+	if (poll(watched, WATCH_COUNT, ms_until(monitor_get_due_ns(&top->view.monitor))) == 1 &&
 	    !watched[WATCH_KEYBOARD].revents)
 		poll(NULL, 0, GATHER_MS);
 	if (watched[WATCH_SIGNALS].revents && signals_read(top->connection.signal_fd).signal)

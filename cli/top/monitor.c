@@ -12,6 +12,9 @@
 #include <string.h>
 
 #define STALE_AFTER_PERIODS 3
+/* With a long period, a short first interval fills the screen sooner. */
+#define LONG_PERIOD_NS NS_PER_S
+#define PREVIEW_NS (200 * NS_PER_MS)
 
 const char *const monitor_metrics[] = {
 	"gpu_busy",	"frag_queue_util", "nonfrag_queue_util", "core_exec_util", "alu_util",
@@ -79,6 +82,8 @@ static void gauge_open(struct monitor *monitor, enum gpuring_feed feed, const ch
 	while (*globs)
 		selection_add_globs(&selection, *globs++);
 	gauge->stream = (struct stream){ .gpu = monitor->gpu, .feed = feed };
+	if (monitor->period_ns >= LONG_PERIOD_NS)
+		gauge->preview_ns = boottime_ns() + PREVIEW_NS;
 	if (selection_open_stream(&selection, false, &gauge->stream) > 0 &&
 	    (gauge->values = calloc(gauge->stream.field_count, sizeof(double))) &&
 	    !gpuring_reader_start(gauge->stream.reader, monitor->period_ns, 0))
@@ -201,6 +206,7 @@ static void take_sample(struct monitor *monitor, struct gauge *gauge,
 	enum gpuring_feed feed = gauge->stream.feed;
 
 	monitor->updated_ns = boottime_ns();
+	gauge->awaits_preview = false;
 	gauge->in_gap = sample->type == GPURING_SAMPLE_GAP;
 	gauge->cause = sample->cause;
 	if (feed == GPURING_FEED_PROCESSES) {
@@ -222,12 +228,31 @@ static void take_whole_period(struct monitor *monitor, struct gauge *gauge)
 {
 	uint64_t shown_ns = gpuring_reader_get_position_ns(gauge->stream.reader);
 
-	if (boottime_ns() < shown_ns + monitor->period_ns - monitor->period_ns / 4)
+	if (!gauge->awaits_preview &&
+	    boottime_ns() < shown_ns + monitor->period_ns - monitor->period_ns / 4)
 		return;
 
 	const struct gpuring_sample *sample = gpuring_reader_latest(gauge->stream.reader);
 	if (sample && sample->ts_ns > shown_ns)
 		take_sample(monitor, gauge, sample);
+}
+
+static void ask_for_preview(struct gauge *gauge)
+{
+	if (!gauge->preview_ns || boottime_ns() < gauge->preview_ns)
+		return;
+	gauge->preview_ns = 0;
+	gauge->awaits_preview = gpuring_reader_sync(gauge->stream.reader) == 0;
+}
+
+uint64_t monitor_get_due_ns(const struct monitor *monitor)
+{
+	uint64_t due_ns = boottime_ns() + 2 * monitor->period_ns; /* to notice silence */
+
+	for (size_t feed = 0; feed < GPURING_FEED_COUNT; feed++)
+		if (monitor->gauges[feed].preview_ns)
+			due_ns = MIN(due_ns, monitor->gauges[feed].preview_ns);
+	return due_ns;
 }
 
 void monitor_update(struct monitor *monitor)
@@ -242,12 +267,12 @@ void monitor_update(struct monitor *monitor)
 			continue;
 		reading = true;
 		gauge->away = gpuring_reader_read(gauge->stream.reader) != 0;
-		if (feed == GPURING_FEED_COUNTERS) {
+		if (feed == GPURING_FEED_COUNTERS)
 			take_whole_period(monitor, gauge);
-			continue;
-		}
-		while ((sample = gpuring_reader_next(gauge->stream.reader)))
-			take_sample(monitor, gauge, sample);
+		else
+			while ((sample = gpuring_reader_next(gauge->stream.reader)))
+				take_sample(monitor, gauge, sample);
+		ask_for_preview(gauge);
 	}
 	monitor->stale = reading && boottime_ns() - monitor->updated_ns >
 					    STALE_AFTER_PERIODS * MAX(monitor->period_ns, NS_PER_S);

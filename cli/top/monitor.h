@@ -31,6 +31,8 @@ struct gauge {
 	double *values;
 	struct engine engines[GAUGE_MAX_ENGINES];
 	size_t engine_count;
+	uint64_t preview_ns; /* when to ask for an early first sample, or 0 */
+	bool awaits_preview;
 	bool away;
 	bool in_gap;
 	enum gpuring_cause cause;
@@ -60,6 +62,9 @@ void monitor_want_metrics(struct monitor *monitor, bool wanted);
 
 /* Takes all that is ready. Never blocks. */
 void monitor_update(struct monitor *monitor);
+
+/* When to update at the latest, if no reader's descriptor is readable before. */
+uint64_t monitor_get_due_ns(const struct monitor *monitor);
 
 /* The position of a field among a gauge's values, or -1. */
 int gauge_find(const struct gauge *gauge, const char *name);

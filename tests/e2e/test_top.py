@@ -105,6 +105,16 @@ def test_gpu_busy_covers_the_whole_period_though_an_adreno_wakes_in_it(board, sa
         terminal.wait(lambda screen: re.search(r"gpu_busy \D+12\.\d", screen))  # 50 ms in 400
 
 
+@pytest.mark.parametrize("board", ["rk3568,workload=steady", "sm8550,workload=steady"],
+                         indirect=True)
+def test_a_long_period_does_not_leave_the_screen_empty(board, sampler, need):
+    need("tmux")
+    with Terminal(["top", "--period", "1h"], board.env) as terminal:
+        terminal.wait(lambda screen: process_names(screen) and LOAD.search(screen))
+        terminal.press("h")
+        terminal.wait(lambda screen: re.search(r"gpu_busy +\S+ +[\d.]+%", screen))
+
+
 def test_it_follows_the_window_and_honours_no_color(board, sampler, top):
     with top(NO_COLOR=1) as terminal:
         terminal.wait(process_names)
