@@ -76,7 +76,8 @@ typedef void gpuring_trace_formatter(char *text, size_t text_bytes,
 #define GPURING_TRACE_END(name, flags, ...)                                                        \
 	GPURING_DECLARE_(trace_end_##name, #name, flags, &gpuring_trace_begin_##name##_,           \
 			 __VA_ARGS__);                                                             \
-	GPURING_ASSERT_(gpuring_trace_begin_##name##_count_ + gpuring_trace_end_##name##_count_ <= \
+	GPURING_ASSERT_((int)gpuring_trace_begin_##name##_count_ +                                 \
+					gpuring_trace_end_##name##_count_ <=                       \
 				GPURING_TRACE_MAX_ARGUMENTS,                                       \
 			"a slice has at most 16 arguments")
 

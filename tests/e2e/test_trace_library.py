@@ -37,9 +37,10 @@ def test_the_library_exports_its_header_and_nothing_else():
     assert "[libgpuring-trace.so.0]" in output_of("readelf", "-d", library)
 
 
-def test_c_and_cxx_files_share_the_tracepoints_of_one_header(tmp_path):
+@pytest.mark.parametrize("standards", [("c11", "c++11"), ("c23", "c++23")])
+def test_c_and_cxx_files_share_the_tracepoints_of_one_header(tmp_path, standards):
     objects = [tmp_path / "c.o", tmp_path / "cxx.o"]
-    for name, standard, output in zip(("a.c", "b.cc"), ("c11", "c++11"), objects):
+    for name, standard, output in zip(("a.c", "b.cc"), standards, objects):
         result = compile_declarations(tmp_path / name, 12, f"-std={standard}", "-c", "-o", output)
         assert result.returncode == 0, result.stderr
     output_of("ld", "-r", "-o", tmp_path / "both.o", *objects)

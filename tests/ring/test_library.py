@@ -25,7 +25,8 @@ def test_the_library_exports_its_header_and_nothing_else():
     assert "[libgpuring.so.0]" in output_of("readelf", "-d", BUILD / "lib/libgpuring.so")
 
 
-@pytest.mark.parametrize("language,standard", [("c", "c99"), ("c++", "c++11")])
+@pytest.mark.parametrize("language,standard", [("c", "c99"), ("c", "c23"), ("c++", "c++11"),
+                                               ("c++", "c++23")])
 def test_the_header_compiles_alone(language, standard):
     command = ["cc", "-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Werror"]
     assert subprocess.run([*command, "-fsyntax-only", HEADER]).returncode == 0
