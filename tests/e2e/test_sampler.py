@@ -16,7 +16,7 @@ from reading import MS, Reader, causes, total
 
 REQUEST_BYTES = 1128
 LIST, ATTACH, SYNC = 1, 2, 3
-REFUSED = 1
+REFUSED, ATTACHED, SYNCED = 1, 4, 5
 
 
 def keeper_of(sampler):
@@ -69,6 +69,17 @@ def test_clients_at_different_periods_each_get_theirs_and_the_same_totals(board,
         assert statistics.median(each.dur_ns for each in intervals) == pytest.approx(period_ns,
                                                                                      rel=0.3)
     assert board.truth().enables == 1
+
+
+def test_replies_carry_none_of_the_samplers_memory(board, sampler):
+    position_end = 16 + 256 + 88  # the head, the message, and the shorter member of a union
+    with connect(board) as client:
+        for asked, answer in [(ATTACH, ATTACHED), *[(SYNC, SYNCED)] * 3]:
+            client.send(request(asked, device_of(board)))
+            while len(reply := client.recv(4096)) == 1:  # a wake-up
+                pass
+            assert struct.unpack_from("<2I", reply)[1] == answer
+            assert set(reply[position_end:]) == {0}
 
 
 def test_missed_ticks_are_counted_and_lose_nothing(make_board):
