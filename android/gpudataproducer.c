@@ -10,7 +10,7 @@
 /* The launcher runs as the shell, which may not start services; gpuring.rc acts on this instead. */
 #define START_PROPERTY "debug.gpuring.start"
 
-__attribute__((visibility("default"), noreturn)) void start(void);
+[[gnu::visibility("default"), noreturn]] void start(void);
 
 void start(void)
 {

@@ -4,8 +4,8 @@
 #include <time.h>
 
 #define NS_PER_US UINT64_C(1000)
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_S UINT64_C(1000000000)
+#define NS_PER_MS UINT64_C(1'000'000)
+#define NS_PER_S UINT64_C(1'000'000'000)
 
 static inline uint64_t clock_ns(clockid_t clock)
 {

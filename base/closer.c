@@ -18,9 +18,8 @@
 
 static atomic_uint thread_count;
 
-static void do_nothing(int number)
+static void do_nothing(int)
 {
-	(void)number;
 }
 
 void closer_close_now(int fd)
@@ -33,15 +32,15 @@ void closer_close_now(int fd)
 	sigset_t interrupt;
 	timer_t timer;
 
-	sigaction(INTERRUPT_SIGNAL, &action, NULL);
+	sigaction(INTERRUPT_SIGNAL, &action, nullptr);
 	sigemptyset(&interrupt);
 	sigaddset(&interrupt, INTERRUPT_SIGNAL);
-	pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &interrupt, nullptr);
 	if (timer_create(CLOCK_MONOTONIC, &event, &timer)) {
 		close(fd);
 		return;
 	}
-	timer_settime(timer, 0, &(struct itimerspec){ period, period }, NULL);
+	timer_settime(timer, 0, &(struct itimerspec){ period, period }, nullptr);
 	close(fd);
 	timer_delete(timer);
 }
@@ -50,7 +49,7 @@ static void *close_and_end(void *fd)
 {
 	closer_close_now((int)(intptr_t)fd);
 	thread_count--;
-	return NULL;
+	return nullptr;
 }
 
 void closer_close(int fd)

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /* On a thread of its own, which ends with it. */
 void closer_close(int fd);
 

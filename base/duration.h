@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Takes a positive number and one of ns, us, ms, s, m, h. Else logs why, naming `what`. */
-int duration_parse(const char *what, const char *text, uint64_t *ns);
+[[nodiscard]] int duration_parse(const char *what, const char *text, uint64_t *ns);
 
 struct duration_text {
 	char text[24];

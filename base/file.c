@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-__attribute__((format(printf, 1, 0))) static int open_formatted(const char *format,
-								va_list arguments)
+[[gnu::format(printf, 1, 0)]]
+static int open_formatted(const char *format, va_list arguments)
 {
 	char path[PATH_MAX];
 

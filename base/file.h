@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 /* Opens the file at a formatted path read-only. */
-int file_open(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[nodiscard, gnu::format(printf, 1, 2)]]
+int file_open(const char *format, ...);
 
 /* Reads an open file from its start as a string without the final newline; returns the length. */
 int file_reread(int fd, char *text, size_t text_bytes);
@@ -14,8 +15,8 @@ int file_reread(int fd, char *text, size_t text_bytes);
 int file_reread_number(int fd, int64_t *number);
 
 /* Opens, reads and closes. */
-int file_read(char *text, size_t text_bytes, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+int file_read(char *text, size_t text_bytes, const char *format, ...);
 
 /* Writes to an existing file; with O_CREAT in `flags`, to a new one that only its owner can use. */
 int file_write(const char *path, int flags, const char *text);

@@ -5,11 +5,8 @@
 
 #define WALK_DESCRIPTORS 16
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-	(void)status;
-	(void)type;
-	(void)walk;
 	remove(path);
 	return 0;
 }

@@ -16,8 +16,8 @@ void log_set_program(const char *name)
 	program = name;
 }
 
-__attribute__((format(printf, 2, 0))) static void log_line(bool failure, const char *format,
-							   va_list arguments)
+[[gnu::format(printf, 2, 0)]]
+static void log_line([[maybe_unused]] bool failure, const char *format, va_list arguments)
 {
 	char raw[1024];
 	char line[sizeof(raw)];
@@ -27,8 +27,6 @@ __attribute__((format(printf, 2, 0))) static void log_line(bool failure, const c
 	fprintf(stderr, "%s: %s\n", program, line);
 #ifdef __ANDROID__
 	__android_log_write(failure ? ANDROID_LOG_ERROR : ANDROID_LOG_INFO, program, line);
-#else
-	(void)failure;
 #endif
 }
 

@@ -4,5 +4,7 @@
 /* The name that begins each line. */
 void log_set_program(const char *name);
 
-void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void log_info(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void log_error(const char *format, ...);
+[[gnu::format(printf, 1, 2)]]
+void log_info(const char *format, ...);

@@ -24,7 +24,7 @@ static long long environment_number(const char *name)
 {
 	const char *text = getenv(name);
 
-	return text ? strtoll(text, NULL, 10) : -1;
+	return text ? strtoll(text, nullptr, 10) : -1;
 }
 
 int service_inherit_socket(const char *android_name)
@@ -47,7 +47,7 @@ int service_inherit_socket(const char *android_name)
 static void notify(const char *state)
 {
 	if (notify_fd >= 0)
-		socket_send(notify_fd, state, strlen(state), NULL);
+		socket_send(notify_fd, state, strlen(state), nullptr);
 }
 
 void service_connect_manager(void)
@@ -75,7 +75,7 @@ int service_open_watchdog(void)
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (fd < 0)
 		return -errno;
-	timerfd_settime(fd, 0, &(struct itimerspec){ interval, interval }, NULL);
+	timerfd_settime(fd, 0, &(struct itimerspec){ interval, interval }, nullptr);
 	return fd;
 }
 
@@ -96,7 +96,7 @@ sigset_t service_stop_signals(void)
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	/* Once blocked, it would arrive even under nohup. */
-	if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
+	if (sigaction(SIGHUP, nullptr, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
 		sigaddset(&stops, SIGHUP);
 	return stops;
 }
@@ -107,7 +107,7 @@ int service_open_signals(void)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
+	sigprocmask(SIG_BLOCK, &stops, nullptr);
 
 	int fd = signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
 	return fd < 0 ? -errno : fd;
@@ -116,7 +116,7 @@ int service_open_signals(void)
 int service_drop_capabilities(uint64_t keep)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
 	if (syscall(SYS_capget, &header, sets))
 		return -errno;

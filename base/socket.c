@@ -1,7 +1,6 @@
 #include "base/socket.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
@@ -68,7 +67,7 @@ int socket_listen(const char *path, mode_t mode)
 
 int socket_send(int socket, const void *data, size_t bytes, const struct socket_fds *fds)
 {
-	union fd_control control = { 0 };
+	union fd_control control = {};
 	struct iovec vector = { .iov_base = (void *)data, .iov_len = bytes };
 	struct msghdr message = { .msg_iov = &vector, .msg_iovlen = 1 };
 

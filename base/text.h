@@ -1,7 +1,6 @@
 /* Text from outside: process names, file contents, arguments. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

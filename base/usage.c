@@ -12,7 +12,7 @@ int usage_next_flag(int argc, char *const argv[], const char *letters, const str
 	bool mixed = *letters == '-';
 
 	snprintf(quiet_letters, sizeof(quiet_letters), "%c:%s", mixed ? '-' : '+', letters + mixed);
-	int flag = getopt_long(argc, argv, quiet_letters, flags, NULL);
+	int flag = getopt_long(argc, argv, quiet_letters, flags, nullptr);
 	if (flag == ':')
 		log_error("%s needs a value; see '%s --help'", argv[position], command);
 	else if (flag == '?')

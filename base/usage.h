@@ -2,7 +2,6 @@
 #pragma once
 
 #include <getopt.h>
-#include <stdbool.h>
 
 #define EXIT_USAGE 2
 #define USAGE_OPERAND 1

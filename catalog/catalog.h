@@ -1,7 +1,6 @@
 /* The rows that every GPU's tables are made of. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

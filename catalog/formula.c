@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,7 +79,7 @@ static void parse_number(struct parser *parser)
 	while (*parser->at >= '0' && *parser->at <= '9')
 		number = number * 10 + (*parser->at++ - '0');
 	if (*parser->at == '.')
-		while (*++parser->at >= '0' && *parser->at <= '9') {
+		for (parser->at++; *parser->at >= '0' && *parser->at <= '9'; parser->at++) {
 			number = number * 10 + (*parser->at - '0');
 			scale *= 10;
 		}

@@ -51,5 +51,5 @@ const struct metric_formula *metric_get(const struct metric_formula *formulas, s
 			*metric = describe(&formulas[i], gpu);
 			return &formulas[i];
 		}
-	return NULL;
+	return nullptr;
 }

@@ -10,9 +10,8 @@ add_library(gpuring_cli STATIC
 	summary/timeline.c summary/verdict.c)
 add_subdirectory(threads)
 target_link_libraries(gpuring_cli PUBLIC gpuring_outputs gpuring_drivers gpuring_threads m)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(paths.c PROPERTIES
-	COMPILE_DEFINITIONS GPURING_BIN_TO_LIB="${bin_to_lib}")
+	COMPILE_DEFINITIONS GPURING_BIN_TO_LIB="${BIN_TO_LIB}")
 
 # The name gpuring is the shared library's.
 add_executable(gpuring_program main.c)

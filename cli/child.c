@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* A word through the gate lets it go; the gate closes at the exec, or brings back its errno. */
-static _Noreturn void run_child(const struct child_options *options, int gate_fd)
+[[noreturn]] static void run_child(const struct child_options *options, int gate_fd)
 {
 	int word;
 
@@ -23,11 +23,11 @@ static _Noreturn void run_child(const struct child_options *options, int gate_fd
 		paths_preload(options->preload);
 	if (options->keep_off_stdout)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (socket_receive(gate_fd, &word, sizeof(word), NULL) > 0) {
+	if (socket_receive(gate_fd, &word, sizeof(word), nullptr) > 0) {
 		signals_restore();
 		execvp(options->command[0], options->command);
 		word = errno;
-		socket_send(gate_fd, &word, sizeof(word), NULL);
+		socket_send(gate_fd, &word, sizeof(word), nullptr);
 	}
 	_exit(EXIT_AROUND_COMMAND);
 }
@@ -58,8 +58,8 @@ bool child_release(struct child *child)
 {
 	int error = 0;
 
-	socket_send(child->gate_fd, &error, sizeof(error), NULL);
-	socket_receive(child->gate_fd, &error, sizeof(error), NULL);
+	socket_send(child->gate_fd, &error, sizeof(error), nullptr);
+	socket_receive(child->gate_fd, &error, sizeof(error), nullptr);
 	if (error) {
 		log_error("cannot run %s: %s", child->name, strerror(error));
 		child->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -94,7 +94,7 @@ void child_close(struct child *child)
 	if (!child->held)
 		return;
 	close(child->gate_fd);
-	waitpid(child->pid, NULL, 0);
+	waitpid(child->pid, nullptr, 0);
 	child->held = false;
 	child->pid = 0;
 }

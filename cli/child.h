@@ -1,7 +1,6 @@
 /* The command that `record` and `stat` run. It gets what the caller would have given it. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* As env(1) has them. */

@@ -109,7 +109,7 @@ static int start_own_sampler(struct connection *connection, const char *spec)
 	if (error)
 		return error;
 	error = private_sampler_start(&connection->sampler, &connection->scratch,
-				      spec ? connection->board : NULL);
+				      spec ? connection->board : nullptr);
 	return error ? -EIO : 0;
 }
 
@@ -152,7 +152,7 @@ int connection_open(struct connection *connection, const struct connection_optio
 bool connection_close(struct connection *connection)
 {
 	gpuring_list_close(connection->list);
-	connection->list = NULL;
+	connection->list = nullptr;
 
 	bool lasted = private_sampler_stop(&connection->sampler);
 	scratch_close(&connection->scratch);

@@ -24,9 +24,9 @@ enum {
 
 /* clang-format off */
 #define CONNECTION_FLAGS \
-	{ "socket", required_argument, NULL, CONNECTION_FLAG_SOCKET }, \
-	{ "simulate", required_argument, NULL, CONNECTION_FLAG_SIMULATE }, \
-	{ "help", no_argument, NULL, 'h' }
+	{ "socket", required_argument, nullptr, CONNECTION_FLAG_SOCKET }, \
+	{ "simulate", required_argument, nullptr, CONNECTION_FLAG_SIMULATE }, \
+	{ "help", no_argument, nullptr, 'h' }
 /* clang-format on */
 
 struct connection_options {

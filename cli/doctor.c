@@ -68,7 +68,7 @@ static void examine(struct checkup *checkup, const struct connection *connection
 static int doctor(struct checkup *checkup, const struct connection_options *options,
 		  const char *bundle)
 {
-	struct connection connection = { 0 };
+	struct connection connection = {};
 	int count = connection_try(&connection, options);
 	int status = count == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
 
@@ -86,13 +86,14 @@ static int doctor(struct checkup *checkup, const struct connection_options *opti
 
 int doctor_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "json", no_argument, NULL, FLAG_JSON },
-					       { "bundle", required_argument, NULL, FLAG_BUNDLE },
+	static const struct option flags[] = { { "json", no_argument, nullptr, FLAG_JSON },
+					       { "bundle", required_argument, nullptr,
+						 FLAG_BUNDLE },
 					       CONNECTION_FLAGS,
-					       { 0 } };
-	struct connection_options options = { 0 };
-	struct checkup checkup = { 0 };
-	const char *bundle = NULL;
+					       {} };
+	struct connection_options options = {};
+	struct checkup checkup = {};
+	const char *bundle = nullptr;
 	int flag;
 
 	while ((flag = usage_next_flag(argc, argv, "h", flags, "gpuring doctor")) >= 0) {

@@ -1,7 +1,6 @@
 /* The one JSON object that --json prints. A NULL key makes an array's element. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 struct document {

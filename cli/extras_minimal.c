@@ -1,3 +1,3 @@
 #include "cli/commands.h"
 
-const struct extras extras = { 0 };
+const struct extras extras = {};

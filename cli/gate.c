@@ -22,7 +22,7 @@ static const char *skip_blanks(const char *text)
 
 bool gate_parse(struct gate *gate, const char *text)
 {
-	char *end = NULL;
+	char *end = nullptr;
 
 	*gate = (struct gate){ .text = text };
 
@@ -126,7 +126,7 @@ static int check_readings(const struct gate *gate, struct reading old, struct re
 	bool failed = isnan(after) || (gate->is_change && isnan(before)) ||
 		      is_tripped(gate, unit, before, after);
 	if (document->out) {
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		document_text(document, "fail_if", gate->text);
 		document_number(document, "gpu", place->gpu_index);
 		document_number(document, "before", before);
@@ -163,7 +163,7 @@ static int refuse_name(const struct gate *gate, const struct summary *summary)
 
 static struct reading read_result(const struct summary *summary, const char *name)
 {
-	const struct series_field *field = summary ? series_find(&summary->results, name) : NULL;
+	const struct series_field *field = summary ? series_find(&summary->results, name) : nullptr;
 
 	return (struct reading){ field, field ? field->value : NAN };
 }
@@ -171,7 +171,7 @@ static struct reading read_result(const struct summary *summary, const char *nam
 static struct reading read_gpu(const struct summary *summary, size_t position, const char *name)
 {
 	if (!summary || position >= summary->gpu_count)
-		return (struct reading){ NULL, NAN };
+		return (struct reading){ nullptr, NAN };
 
 	const struct summary_gpu *gpu = &summary->gpus[position];
 	const struct series_field *known = summary_find_known(gpu, name);

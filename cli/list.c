@@ -55,7 +55,7 @@ static const char *const feed_titles[GPURING_FEED_COUNT] = {
 
 static void write_field(struct document *document, const struct gpuring_field *field)
 {
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	document_text(document, "name", field->name);
 	document_text(document, "kind", json_kind_name(field->kind));
 	document_text(document, "unit", field->unit);
@@ -200,7 +200,7 @@ static void show_gpu(struct listing *listing, const struct gpuring_gpu *gpu)
 	struct document *document = &listing->document;
 
 	if (document->out) {
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		identity_write(document, gpu);
 		document_open(document, "feeds", '{');
 	} else {
@@ -234,7 +234,7 @@ static int show_list(struct listing *listing, const struct gpuring_list *list)
 	for (size_t i = 0; i < listing->selection.pattern_count; i++)
 		listing->selection.patterns[i].listed = true;
 	if (document->out) {
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		document_open(document, "gpus", '[');
 	}
 	for (size_t i = 0; (gpu = gpuring_list_get_gpu(list, i)); i++)
@@ -257,7 +257,7 @@ static int show_list(struct listing *listing, const struct gpuring_list *list)
 
 static int list(struct listing *listing, const struct connection_options *options)
 {
-	struct connection connection = { 0 };
+	struct connection connection = {};
 
 	listing->narrowed = listing->selection.pattern_count;
 	if (!listing->narrowed && selection_add_globs(&listing->selection, "*"))
@@ -272,13 +272,14 @@ static int list(struct listing *listing, const struct connection_options *option
 
 static int take_flags_and_list(struct listing *listing, int argc, char **argv)
 {
-	static const struct option flags[] = { { "formulas", no_argument, NULL, FLAG_FORMULAS },
-					       { "countables", no_argument, NULL, FLAG_COUNTABLES },
-					       { "json", no_argument, NULL, FLAG_JSON },
-					       { "boards", no_argument, NULL, FLAG_BOARDS },
+	static const struct option flags[] = { { "formulas", no_argument, nullptr, FLAG_FORMULAS },
+					       { "countables", no_argument, nullptr,
+						 FLAG_COUNTABLES },
+					       { "json", no_argument, nullptr, FLAG_JSON },
+					       { "boards", no_argument, nullptr, FLAG_BOARDS },
 					       CONNECTION_FLAGS,
-					       { 0 } };
-	struct connection_options options = { 0 };
+					       {} };
+	struct connection_options options = {};
 	int flag;
 
 	while ((flag = usage_next_flag(argc, argv, "-h", flags, "gpuring list")) >= 0) {
@@ -308,7 +309,7 @@ static int take_flags_and_list(struct listing *listing, int argc, char **argv)
 
 int list_main(int argc, char **argv)
 {
-	struct listing listing = { 0 };
+	struct listing listing = {};
 	int status = take_flags_and_list(&listing, argc, argv);
 
 	selection_clear(&listing.selection);

@@ -40,8 +40,8 @@ static int plan_launch(struct launch *launch, struct scratch *scratch)
 	return error ? error : scratch_get_path(scratch, "ready.sock", launch->notify.sun_path);
 }
 
-static _Noreturn void run_sampler(const struct private_sampler *sampler,
-				  const struct launch *launch, int lifeline_fd, pid_t parent)
+[[noreturn]] static void run_sampler(const struct private_sampler *sampler,
+				     const struct launch *launch, int lifeline_fd, pid_t parent)
 {
 	/*
 	 * Hardware keeps the machine's settings and the default state folder, where any later
@@ -51,11 +51,11 @@ static _Noreturn void run_sampler(const struct private_sampler *sampler,
 					  "--socket",
 					  sampler->socket,
 					  "--exit-with-parent",
-					  launch->board ? "--state-dir" : NULL,
+					  launch->board ? "--state-dir" : nullptr,
 					  launch->state_dir,
 					  "--config",
 					  "/dev/null",
-					  NULL };
+					  nullptr };
 
 	/* The flag comes too late for a parent that dies during the exec. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -81,7 +81,7 @@ static int await_ready(pid_t pid, int notify_fd)
 	struct pollfd notice = { .fd = notify_fd, .events = POLLIN };
 
 	while (poll(&notice, 1, DEATH_CHECK_MS) <= 0) {
-		siginfo_t death = { 0 };
+		siginfo_t death = {};
 
 		if (waitid(P_PID, (id_t)pid, &death, WEXITED | WNOHANG | WNOWAIT) || death.si_pid)
 			return -ESRCH;

@@ -3,8 +3,6 @@
 
 #include "cli/scratch.h"
 
-#include <stdbool.h>
-
 /* Starts out zeroed. */
 struct private_sampler {
 	pid_t pid;

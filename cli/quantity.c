@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,13 +29,13 @@ static const struct ladder *find_ladder(const char *unit)
 	for (size_t i = 0; i < ARRAY_SIZE(ladders); i++)
 		if (strcmp(unit, ladders[i].unit) == 0)
 			return &ladders[i];
-	return NULL;
+	return nullptr;
 }
 
 /* The symbol of a unit that is never scaled, or NULL. */
 static const char *fixed_symbol(const char *unit)
 {
-	return !strcmp(unit, "percent") ? "%" : !strcmp(unit, "celsius") ? "C" : NULL;
+	return !strcmp(unit, "percent") ? "%" : !strcmp(unit, "celsius") ? "C" : nullptr;
 }
 
 static struct quantity join(double value, const char *number, const char *prefix, const char *unit)
@@ -143,5 +142,5 @@ const char *quantity_usual_symbol(const char *unit)
 {
 	const struct ladder *ladder = find_ladder(unit);
 
-	return ladder ? ladder->names[USUAL_STEP] : NULL;
+	return ladder ? ladder->names[USUAL_STEP] : nullptr;
 }

@@ -87,7 +87,7 @@ static bool settle_output(struct recorder *recorder)
 	struct run_options *options = &recorder->options;
 
 	if (!options->path) {
-		time_t now = time(NULL);
+		time_t now = time(nullptr);
 		size_t used = strftime(recorder->dated_path, sizeof(recorder->dated_path),
 				       "gpuring-%Y%m%d-%H%M%S", localtime(&now));
 
@@ -160,7 +160,7 @@ static int start_with_sink(struct run *run, struct sink **sink)
 		return replaces ? sink_open(options->path, true, sink) : 0;
 	if (!replaces)
 		discard(*sink, options);
-	*sink = NULL;
+	*sink = nullptr;
 	return 0;
 }
 
@@ -217,7 +217,7 @@ static int record_to(struct recorder *recorder, struct sink *sink)
 static int record(struct recorder *recorder)
 {
 	const struct run_options *options = &recorder->options;
-	struct sink *sink = NULL;
+	struct sink *sink = nullptr;
 	int error = start_with_sink(&recorder->run, &sink);
 
 	if (!error && sink)
@@ -234,12 +234,13 @@ static int record(struct recorder *recorder)
 
 int record_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "format", required_argument, NULL, FLAG_FORMAT },
-					       { "compress", no_argument, NULL, 'z' },
-					       { "last", required_argument, NULL, FLAG_LAST },
+	static const struct option flags[] = { { "format", required_argument, nullptr,
+						 FLAG_FORMAT },
+					       { "compress", no_argument, nullptr, 'z' },
+					       { "last", required_argument, nullptr, FLAG_LAST },
 					       RUN_FLAGS,
-					       { 0 } };
-	struct recorder recorder = { 0 };
+					       {} };
+	struct recorder recorder = {};
 	struct run_options *options = &recorder.options;
 	int flag;
 

@@ -47,7 +47,7 @@ static struct summary *read_file(const char *path)
 	FILE *file = fopen(path, "re");
 	if (!file) {
 		log_error("cannot open %s: %s", path, strerror(errno));
-		return NULL;
+		return nullptr;
 	}
 
 	struct summary *summary = recording_read(file, path);
@@ -57,7 +57,7 @@ static struct summary *read_file(const char *path)
 
 static int check_gates(struct report *report)
 {
-	const struct summary *before = report->file_count > 1 ? report->summaries[0] : NULL;
+	const struct summary *before = report->file_count > 1 ? report->summaries[0] : nullptr;
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < report->gate_count; i++) {
@@ -74,10 +74,10 @@ static int write_report(struct report *report)
 {
 	struct document *document = &report->document;
 
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	document_open(document, "recordings", '[');
 	for (size_t i = 0; i < report->file_count; i++) {
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		document_text(document, "file", report->paths[i]);
 		summary_write_json(document, report->summaries[i]);
 		document_close(document, '}');
@@ -156,11 +156,12 @@ static void add_path(struct report *report, char *path)
 
 int report_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "fail-if", required_argument, NULL, FLAG_FAIL_IF },
-					       { "json", no_argument, NULL, FLAG_JSON },
-					       { "help", no_argument, NULL, 'h' },
-					       { 0 } };
-	struct report report = { 0 };
+	static const struct option flags[] = { { "fail-if", required_argument, nullptr,
+						 FLAG_FAIL_IF },
+					       { "json", no_argument, nullptr, FLAG_JSON },
+					       { "help", no_argument, nullptr, 'h' },
+					       {} };
+	struct report report = {};
 	int flag;
 
 	while ((flag = usage_next_flag(argc, argv, "-h", flags, "gpuring report")) >= 0) {

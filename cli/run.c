@@ -26,7 +26,7 @@ static int prepare_command(struct run *run, char events_socket[SCRATCH_PATH_BYTE
 	const struct run_options *options = run->options;
 	const struct child_options child = { .command = options->command,
 					     .events_socket = events_socket,
-					     .preload = options->frames ? frame_timer : NULL,
+					     .preload = options->frames ? frame_timer : nullptr,
 					     .keep_off_stdout = options->writes_stdout };
 	int error = scratch_get_path(&run->connection.scratch, "events.sock", events_socket);
 

@@ -63,7 +63,7 @@ bool run_take_flag(struct run_options *options, int flag)
 
 bool run_take_command(struct run_options *options, char **operands)
 {
-	options->command = *operands ? operands : NULL;
+	options->command = *operands ? operands : nullptr;
 	options->connection.reads_signals = true;
 	options->threads |= options->pid || options->tid;
 

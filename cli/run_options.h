@@ -16,15 +16,15 @@ enum {
 
 /* clang-format off */
 #define RUN_FLAGS \
-	{ "output", required_argument, NULL, 'o' }, \
-	{ "force", no_argument, NULL, 'f' }, \
-	{ "counters", required_argument, NULL, 'c' }, \
-	{ "duration", required_argument, NULL, 'd' }, \
-	{ "period", required_argument, NULL, 'p' }, \
-	{ "frames", no_argument, NULL, RUN_FLAG_FRAMES }, \
-	{ "threads", no_argument, NULL, RUN_FLAG_THREADS }, \
-	{ "pid", required_argument, NULL, RUN_FLAG_PID }, \
-	{ "tid", required_argument, NULL, RUN_FLAG_TID }, \
+	{ "output", required_argument, nullptr, 'o' }, \
+	{ "force", no_argument, nullptr, 'f' }, \
+	{ "counters", required_argument, nullptr, 'c' }, \
+	{ "duration", required_argument, nullptr, 'd' }, \
+	{ "period", required_argument, nullptr, 'p' }, \
+	{ "frames", no_argument, nullptr, RUN_FLAG_FRAMES }, \
+	{ "threads", no_argument, nullptr, RUN_FLAG_THREADS }, \
+	{ "pid", required_argument, nullptr, RUN_FLAG_PID }, \
+	{ "tid", required_argument, nullptr, RUN_FLAG_TID }, \
 	CONNECTION_FLAGS
 /* clang-format on */
 

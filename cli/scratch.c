@@ -21,13 +21,13 @@
 
 #define LONGEST_TMPDIR 72 /* leaves a socket's address room for the rest */
 
-static _Noreturn void run_janitor(const char *folder, const int lifeline[2])
+[[noreturn]] static void run_janitor(const char *folder, const int lifeline[2])
 {
 	sigset_t all;
 	char nothing;
 
 	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
+	sigprocmask(SIG_BLOCK, &all, nullptr);
 	setsid();
 	prctl(PR_SET_NAME, "gpuring-janitor");
 	close(lifeline[1]);
@@ -99,6 +99,6 @@ void scratch_close(struct scratch *scratch)
 	if (!scratch->janitor)
 		return;
 	close(scratch->lifeline_fd);
-	waitpid(scratch->janitor, NULL, 0);
+	waitpid(scratch->janitor, nullptr, 0);
 	scratch->janitor = 0;
 }

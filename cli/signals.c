@@ -42,7 +42,7 @@ int signals_open(void)
 
 struct stop_request signals_read(int fd)
 {
-	struct stop_request request = { 0 };
+	struct stop_request request = {};
 	struct signalfd_siginfo info;
 
 	while (read(fd, &info, sizeof(info)) == sizeof(info))
@@ -55,12 +55,12 @@ struct stop_request signals_read(int fd)
 
 void signals_unblock(void)
 {
-	sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+	sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
 }
 
 void signals_block(void)
 {
-	sigprocmask(SIG_BLOCK, &watched, NULL);
+	sigprocmask(SIG_BLOCK, &watched, nullptr);
 }
 
 void signals_restore(void)

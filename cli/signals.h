@@ -1,8 +1,6 @@
 /* gpuring takes its signals through a descriptor; the programs that it starts must not notice. */
 #pragma once
 
-#include <stdbool.h>
-
 struct stop_request {
 	int signal;	/* 0 if nobody asked to stop */
 	bool is_ctrl_c; /* which the whole foreground group gets, unlike a hang-up */

@@ -61,7 +61,7 @@ static void print_summary(FILE *out, const struct run_options *options, bool jso
 	char subject[256] = "the whole system";
 
 	if (json) {
-		document_open(&document, NULL, '{');
+		document_open(&document, nullptr, '{');
 		summary_write_json(&document, summary);
 		document_close(&document, '}');
 		return;
@@ -90,7 +90,7 @@ static struct summary *measure(struct run *run)
 	if (error || (error = output.output.ops->close(&output.output))) {
 		log_error("cannot sum up the run: %s", strerror(-error));
 		summary_close(summary);
-		return NULL;
+		return nullptr;
 	}
 	if (options->frames && !summary->frames.presenter_count)
 		log_info(RUN_NO_FRAMES);
@@ -149,11 +149,11 @@ static int sum_up_to_output(struct run *run, bool json)
 
 int stat_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "json", no_argument, NULL, FLAG_JSON },
+	static const struct option flags[] = { { "json", no_argument, nullptr, FLAG_JSON },
 					       RUN_FLAGS,
-					       { 0 } };
+					       {} };
 	struct run_options options = { .session = { .needs_inputs = true, .wake_ns = WAKE_NS } };
-	struct run run = { 0 };
+	struct run run = {};
 	bool json = false;
 	int flag;
 

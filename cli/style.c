@@ -68,7 +68,7 @@ int style_fit_words(const char *text, int room)
 
 void style_wrap(FILE *out, enum style style, int indent, const char *text)
 {
-	struct winsize window = { 0 };
+	struct winsize window = {};
 
 	ioctl(fileno(out), TIOCGWINSZ, &window);
 	for (int room = window.ws_col - indent - 1; room >= NARROWEST_WRAP;) {

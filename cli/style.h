@@ -1,7 +1,6 @@
 /* Text for people: colour where it is wanted, and nothing that a terminal would act on. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 enum style {
@@ -20,8 +19,8 @@ bool style_wants_colour(void);
 bool style_is_terminal(FILE *out);
 
 /* Control characters become '?', except a newline that ends `format`. Returns the bytes shown. */
-int style_print(FILE *out, enum style style, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+int style_print(FILE *out, enum style style, const char *format, ...);
 
 /* The length of as many whole words as fit in `room` bytes, which may be none. */
 int style_fit_words(const char *text, int room);

@@ -17,7 +17,7 @@
 #define SHORTEST_PERIOD_NS (100 * NS_PER_MS)
 #define LONGEST_PERIOD_NS (3600 * NS_PER_S)
 #define GATHER_MS 5 /* for the other feeds of the same tick, to draw them together */
-#define CONTROL(letter) ((letter)&0x1f)
+#define CONTROL(letter) ((letter) & 0x1f)
 
 static const char help[] =
 	"Usage: gpuring top [OPTION...]\n"
@@ -92,7 +92,7 @@ static bool await_change(const struct top *top)
 	}
 	if (poll(watched, WATCH_COUNT, ms_until(monitor_get_due_ns(&top->view.monitor))) == 1 &&
 	    !watched[WATCH_KEYBOARD].revents)
-		poll(NULL, 0, GATHER_MS);
+		poll(nullptr, 0, GATHER_MS);
 	if (watched[WATCH_SIGNALS].revents && signals_read(top->connection.signal_fd).signal)
 		return false;
 	return !(watched[WATCH_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL));
@@ -126,10 +126,10 @@ static bool parse_period(uint64_t *period_ns)
 
 int top_main(int argc, char **argv)
 {
-	static const struct option flags[] = { { "period", required_argument, NULL, 'p' },
-					       { "metrics", no_argument, NULL, 'm' },
+	static const struct option flags[] = { { "period", required_argument, nullptr, 'p' },
+					       { "metrics", no_argument, nullptr, 'm' },
 					       CONNECTION_FLAGS,
-					       { 0 } };
+					       {} };
 	struct connection_options options = { .reads_signals = true };
 	struct top top = { .period_ns = NS_PER_S };
 	int flag;

@@ -39,7 +39,7 @@ const struct config_key *config_find_key(const char *name)
 	for (size_t i = 0; i < CONFIG_KEY_COUNT; i++)
 		if (strcmp(config_keys[i].name, name) == 0)
 			return &config_keys[i];
-	return NULL;
+	return nullptr;
 }
 
 static int store_text(char *value, const struct config_key *key, const char *where,

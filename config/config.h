@@ -2,14 +2,13 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #define CONFIG_DEFAULT_PATH "/etc/gpuring/config.json"
 #define CONFIG_PATH_BYTES 108 /* as long as a socket's address can be */
 #define CONFIG_COUNTERS_BYTES 8192
-#define CONFIG_MAX_HISTORY_NS UINT64_C(3600000000000)
-#define CONFIG_MAX_PERIOD_NS UINT64_C(86400000000000)
+#define CONFIG_MAX_HISTORY_NS UINT64_C(3'600'000'000'000)
+#define CONFIG_MAX_PERIOD_NS UINT64_C(86'400'000'000'000)
 
 enum config_format {
 	CONFIG_FORMAT_NONE,

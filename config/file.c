@@ -85,7 +85,7 @@ static int parse_value(const struct file *file, const char **at, struct json_obj
 	size_t end = json_tokener_get_parse_end(file->tokener);
 	*at += end < length ? end : length;
 	if (error != json_tokener_success)
-		return refuse(file, *at, NULL, describe_error(error, *at));
+		return refuse(file, *at, nullptr, describe_error(error, *at));
 	*at = skip_blanks(*at);
 	return 0;
 }
@@ -168,7 +168,7 @@ static int read_member(struct config *config, struct file *file, const char **at
 {
 	const char *start = *at;
 	struct json_object *name;
-	struct json_object *value = NULL;
+	struct json_object *value = nullptr;
 	int error = parse_value(file, at, &name);
 
 	if (!error) {
@@ -197,10 +197,10 @@ static int read_settings(struct config *config, struct file *file)
 	if (error)
 		return error;
 	if (*start != '{')
-		return refuse(file, start, NULL,
+		return refuse(file, start, nullptr,
 			      "the settings must be one object, between { and }");
 	if (*at)
-		return refuse(file, at, NULL, "there is more text after the closing }");
+		return refuse(file, at, nullptr, "there is more text after the closing }");
 	/* An object of json-c keeps neither positions nor repeats, so go through it again. */
 	for (at = skip_blanks(start + 1); !error && *at != '}';)
 		error = read_member(config, file, &at);
@@ -222,7 +222,7 @@ static const char *read_text(FILE *stream, char *text)
 	if (length && text[length - 1] != '\n')
 		text[length++] = '\n';
 	text[length] = '\0';
-	return NULL;
+	return nullptr;
 }
 
 static int load_stream(struct config *config, const char *path, FILE *stream)

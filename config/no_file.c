@@ -5,9 +5,8 @@
 
 #include <errno.h>
 
-int config_load(struct config *config, const char *path)
+int config_load(struct config *, const char *path)
 {
-	(void)config;
 	if (!path)
 		return 0;
 	log_error("%s: this build reads no configuration file; give its keys as flags", path);

@@ -30,14 +30,14 @@ static const char *mali_name(size_t gpu)
 {
 	const struct mali_model *model = mali_get_model(gpu);
 
-	return model ? strchr(model->name, '-') + 1 : NULL;
+	return model ? strchr(model->name, '-') + 1 : nullptr;
 }
 
 static const char *adreno_name(size_t gpu)
 {
 	static const char *const names[] = { "a5xx", "a6xx", "a7xx", "a8xx" };
 
-	return gpu < ARRAY_SIZE(names) ? names[gpu] : NULL;
+	return gpu < ARRAY_SIZE(names) ? names[gpu] : nullptr;
 }
 
 static enum adreno_generation generation_of(size_t gpu)

@@ -1,8 +1,6 @@
 /* DRM nodes. Each driver gives an ioctl number its own meaning, so check whose a node is. */
 #pragma once
 
-#include <stdbool.h>
-
 struct source;
 
 bool node_has_driver(int fd, const char *driver);

@@ -102,7 +102,7 @@ static void name_model(struct gpu *gpu)
 static bool ask_node(const struct source_host *host, struct gpu *gpu)
 {
 	int fd = host->open_node(gpu);
-	drmVersion *version = fd < 0 ? NULL : drmGetVersion(fd);
+	drmVersion *version = fd < 0 ? nullptr : drmGetVersion(fd);
 	bool has_gpu = true;
 	uint64_t chip_id;
 
@@ -140,7 +140,7 @@ static const struct gpu *find_known(const struct gpu_list *list, const struct gp
 		    (strcmp(known->sysfs, gpu->sysfs) == 0 || strcmp(known->driver, "msm") == 0))
 			return known;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void append(struct gpu_list *list, const struct gpu *gpu)
@@ -155,7 +155,7 @@ static int32_t node_minor(const drmDevice *device, int type)
 		return GPU_NO_NODE;
 
 	const char *name = strrchr(device->nodes[type], '/');
-	return (int32_t)strtol(name + strcspn(name, "0123456789"), NULL, 10);
+	return (int32_t)strtol(name + strcspn(name, "0123456789"), nullptr, 10);
 }
 
 static void add_drm_device(struct gpu_list *list, const struct source_host *host,

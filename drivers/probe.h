@@ -1,7 +1,6 @@
 /* Finds the GPUs. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

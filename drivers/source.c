@@ -38,7 +38,7 @@ void source_forget_fields(struct source *source)
 		for (size_t field = 0; feed->fields && field < feed->field_count; field++)
 			free((char *)feed->fields[field].name);
 		free(feed->fields);
-		feed->fields = NULL;
+		feed->fields = nullptr;
 	}
 	heap_trim();
 }
@@ -49,7 +49,7 @@ void source_close(struct source *source)
 	source_forget_fields(source);
 	for (size_t i = 0; i < GPURING_FEED_COUNT; i++) {
 		free(source->feeds[i].values);
-		source->feeds[i] = (struct source_feed){ 0 };
+		source->feeds[i] = (struct source_feed){};
 	}
 }
 
@@ -63,7 +63,7 @@ uint32_t source_add_field(struct source *source, enum gpuring_feed feed,
 {
 	struct source_feed *to = &source->feeds[feed];
 	struct gpuring_field *fields = array_grow(to->fields, to->field_count, sizeof(*fields));
-	char *name = fields ? strdup(field->name) : NULL;
+	char *name = fields ? strdup(field->name) : nullptr;
 
 	if (fields)
 		to->fields = fields;

@@ -13,7 +13,7 @@
 #define SOURCE_TEXT_BYTES 256
 #define SOURCE_NAME_BYTES 64
 #define SOURCE_MAX_COUNTABLES 32
-#define SOURCE_GLANCE_NS UINT64_C(10000000)
+#define SOURCE_GLANCE_NS UINT64_C(10'000'000)
 /* A total that is not being counted. A level or a state uses NaN. */
 #define SOURCE_UNKNOWN UINT64_MAX
 
@@ -153,8 +153,9 @@ void source_add_metric(struct source *source, enum gpuring_feed feed,
 		       const struct catalog_metric *metric);
 
 /* Sets `problem` and returns `cause`. */
+[[gnu::format(printf, 3, 4)]]
 enum gpuring_cause source_fail(struct source *source, enum gpuring_cause cause, const char *format,
-			       ...) __attribute__((format(printf, 3, 4)));
+			       ...);
 
 /* The word that stands for a level or a state. */
 static inline uint64_t source_level(double value)

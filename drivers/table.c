@@ -11,5 +11,5 @@ const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed fe
 		if (sources[i]->feeds & 1U << feed &&
 		    (!sources[i]->driver || strcmp(sources[i]->driver, gpu->driver) == 0))
 			return sources[i];
-	return NULL;
+	return nullptr;
 }

@@ -51,14 +51,14 @@ int main(int argc, char **argv)
 {
 	struct gpuring_list *list;
 	struct gpuring_reader *reader;
-	char *rest = NULL;
+	char *rest = nullptr;
 	uint64_t period_ns = argc > 2 ? strtoull(argv[1], &rest, 10) : 0;
 
 	if (!period_ns || *rest) {
 		fputs("usage: batches PERIOD_NS FIELD...\n", stderr);
 		return 2;
 	}
-	check(gpuring_list_open(NULL, TIMEOUT_MS, &list), gpuring_socket_path(NULL));
+	check(gpuring_list_open(nullptr, TIMEOUT_MS, &list), gpuring_socket_path(nullptr));
 
 	const struct gpuring_gpu *gpu = gpuring_list_get_gpu(list, 0);
 	check(gpu ? gpuring_reader_open(gpu, GPURING_FEED_COUNTERS, &reader) : -ENODEV,

@@ -1,13 +1,12 @@
 /* What applications and their threads did, on the way from a collector to an output. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define EVENT_MAX_ARGUMENTS 16
 
-enum event_kind {
+enum event_kind : uint32_t {
 	EVENT_SLICE,   /* GPU work between a begin and an end tracepoint */
 	EVENT_INSTANT, /* a lone tracepoint */
 	EVENT_FRAME,   /* swap to swap. Arguments: frame, cpu_ns and, if known, gpu_ns */

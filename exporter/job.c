@@ -23,19 +23,19 @@ enum {
 };
 
 static const struct option flags[] = {
-	{ "format", required_argument, NULL, 'f' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "period", required_argument, NULL, 'p' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "counters", required_argument, NULL, 'c' },
-	{ "socket", required_argument, NULL, FLAG_SOCKET },
-	{ "events-socket", required_argument, NULL, FLAG_EVENTS_SOCKET },
-	{ "deflate", no_argument, NULL, FLAG_DEFLATE },
-	{ "force", no_argument, NULL, FLAG_FORCE },
-	{ "config", required_argument, NULL, FLAG_CONFIG },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, FLAG_VERSION },
-	{ 0 },
+	{ "format", required_argument, nullptr, 'f' },
+	{ "output", required_argument, nullptr, 'o' },
+	{ "period", required_argument, nullptr, 'p' },
+	{ "duration", required_argument, nullptr, 'd' },
+	{ "counters", required_argument, nullptr, 'c' },
+	{ "socket", required_argument, nullptr, FLAG_SOCKET },
+	{ "events-socket", required_argument, nullptr, FLAG_EVENTS_SOCKET },
+	{ "deflate", no_argument, nullptr, FLAG_DEFLATE },
+	{ "force", no_argument, nullptr, FLAG_FORCE },
+	{ "config", required_argument, nullptr, FLAG_CONFIG },
+	{ "help", no_argument, nullptr, 'h' },
+	{ "version", no_argument, nullptr, FLAG_VERSION },
+	{},
 };
 
 static const char help[] =
@@ -137,7 +137,7 @@ static const char *find_conflict(struct asked asked, enum config_format format)
 		       "config; leave those flags out";
 	if (asked.events && format == CONFIG_FORMAT_PROMETHEUS)
 		return "--format prometheus has no events; leave --events-socket out";
-	return NULL;
+	return nullptr;
 }
 
 /* A file that sets up the service for one format must not redirect a run in another. */
@@ -155,7 +155,7 @@ static void forget_other_job(struct config *config, enum config_format format)
 
 bool job_parse(struct job *job, int argc, char *argv[], int *status)
 {
-	const char *config_path = NULL;
+	const char *config_path = nullptr;
 
 	/* The flags are read twice: they name the file, and then they override it. */
 	int result = apply_flags(job, argc, argv, &config_path);

@@ -46,7 +46,7 @@ void loop_release_signals(const struct loop *loop)
 	while (read(loop->signal_fd, &ignored, sizeof(ignored)) > 0)
 		continue;
 	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
 void loop_close(struct loop *loop)

@@ -1,7 +1,6 @@
 /* gpuring-exporter's waiting: for its work, a signal, the end of the duration and the watchdog. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct loop {

@@ -40,8 +40,8 @@ static int open_session(const struct job *job, struct session **session)
 	const struct config *config = &job->config;
 	bool json = config->format == CONFIG_FORMAT_JSON;
 	struct session_options options = {
-		.socket = job_text_or(config->socket, NULL),
-		.counters = job_text_or(config->counters, NULL),
+		.socket = job_text_or(config->socket, nullptr),
+		.counters = job_text_or(config->counters, nullptr),
 		.period_ns = json ? JSON_PERIOD_NS : PERFETTO_PERIOD_NS,
 		.wake_ns = goes_to_file(output_path(job)) ? SESSION_FILE_WAKE_NS : 0,
 		.needs_inputs = json,
@@ -108,8 +108,8 @@ static int record(struct session *session, struct output *output, const struct l
 static int run_recording(const struct job *job)
 {
 	struct loop loop = { .signal_fd = -1, .watchdog_fd = -1 };
-	struct session *session = NULL;
-	struct output *output = NULL;
+	struct session *session = nullptr;
+	struct output *output = nullptr;
 	int failure = 0;
 
 	if (job->config.format == CONFIG_FORMAT_PERFETTO && strcmp(output_path(job), "-") == 0 &&
@@ -143,7 +143,7 @@ static int run_recording(const struct job *job)
 
 static int run_traced(const struct job *job)
 {
-	struct traced_options options = { .socket = job_text_or(job->config.socket, NULL),
+	struct traced_options options = { .socket = job_text_or(job->config.socket, nullptr),
 					  .events_socket = job->config.events_socket,
 					  .duration_ns = job->duration_ns };
 

@@ -71,7 +71,7 @@ void selection_clear(struct selection *selection)
 	for (size_t i = 0; i < selection->pattern_count; i++)
 		free(selection->patterns[i].glob);
 	free(selection->patterns);
-	*selection = (struct selection){ 0 };
+	*selection = (struct selection){};
 }
 
 /* The cores feed is by far the largest, so its fields are not even looked at unless asked for. */
@@ -79,7 +79,8 @@ static bool reaches(const struct selection_pattern *pattern, enum gpuring_feed f
 {
 	if (feed != GPURING_FEED_CORES)
 		return true;
-	return pattern->glob ? strchr(pattern->glob, '.') != NULL : pattern->id >= FIRST_CORES_ID;
+	return pattern->glob ? strchr(pattern->glob, '.') != nullptr
+			     : pattern->id >= FIRST_CORES_ID;
 }
 
 static bool any_reaches(const struct selection *selection, enum gpuring_feed feed)
@@ -196,7 +197,7 @@ static int add_inputs(struct stream *stream)
 
 	for (size_t i = 0; !error && i < stream->field_count; i++) {
 		const struct gpuring_field *field = gpuring_reader_get_field(stream->reader, i);
-		struct formula *formula = NULL;
+		struct formula *formula = nullptr;
 
 		if (field->kind == GPURING_KIND_METRIC)
 			error = formula_compile(field->formula, field->unit, add_input, stream,
@@ -241,6 +242,6 @@ void selection_close_stream(struct stream *stream)
 {
 	gpuring_reader_close(stream->reader);
 	free(stream->fields);
-	stream->reader = NULL;
-	stream->fields = NULL;
+	stream->reader = nullptr;
+	stream->fields = nullptr;
 }

@@ -4,7 +4,7 @@
 #include "exporter/output.h"
 
 /* A wake_ns for recording to a file, which with the sink's own delay lags by under a second. */
-#define SESSION_FILE_WAKE_NS UINT64_C(500000000)
+#define SESSION_FILE_WAKE_NS UINT64_C(500'000'000)
 
 struct session;
 

@@ -76,7 +76,7 @@ static int set_up(struct sink *sink, const char *path, bool overwrite)
 	bool standard = strcmp(path, "-") == 0;
 	struct stat status;
 
-	sink->backlog = mmap(NULL, sizeof(*sink->backlog), PROT_READ | PROT_WRITE,
+	sink->backlog = mmap(nullptr, sizeof(*sink->backlog), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (sink->backlog == MAP_FAILED)
 		return -errno;
@@ -250,7 +250,7 @@ char *sink_reserve(struct sink *sink, size_t bytes)
 		if (bytes > SINK_MAX_RECORD_BYTES && !sink->error)
 			sink->error = -EMSGSIZE;
 	}
-	return sink->error ? NULL : sink->backlog->data + sink->used;
+	return sink->error ? nullptr : sink->backlog->data + sink->used;
 }
 
 void sink_commit(struct sink *sink, const char *end)
@@ -269,7 +269,7 @@ static void set_timer(struct sink *sink, uint64_t now_ns, bool anew)
 		return;
 	sink->timer_ns = due_ns;
 	timerfd_settime(sink->timer_fd, TFD_TIMER_ABSTIME,
-			&(struct itimerspec){ .it_value = timespec_from_ns(due_ns) }, NULL);
+			&(struct itimerspec){ .it_value = timespec_from_ns(due_ns) }, nullptr);
 }
 
 int sink_flush(struct sink *sink)

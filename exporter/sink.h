@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define SINK_MAX_RECORD_BYTES ((size_t)4 << 20)

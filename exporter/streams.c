@@ -32,7 +32,8 @@ static const struct gpuring_feed_info *feed_at(const struct request *request, si
 		feeds &= 1U << GPURING_FEED_DEVICE | 1U << GPURING_FEED_PROCESSES;
 	stream->gpu = gpuring_list_get_gpu(request->list, position / GPURING_FEED_COUNT);
 	stream->feed = (enum gpuring_feed)(position % GPURING_FEED_COUNT);
-	return feeds >> stream->feed & 1 ? gpuring_gpu_get_feed(stream->gpu, stream->feed) : NULL;
+	return feeds >> stream->feed & 1 ? gpuring_gpu_get_feed(stream->gpu, stream->feed)
+					 : nullptr;
 }
 
 const char *streams_explain_error(int error)

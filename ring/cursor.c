@@ -103,7 +103,7 @@ void cursor_close_interval(struct cursor *cursor, bool lapped)
 		sample->unmeasured_ns ? (enum gpuring_cause)head[RECORD_CAUSE] : GPURING_CAUSE_NONE;
 	sample->type =
 		sample->unmeasured_ns < sample->dur_ns ? GPURING_SAMPLE_VALUES : GPURING_SAMPLE_GAP;
-	sample->owner = NULL;
+	sample->owner = nullptr;
 	/* Records between this reader's deadlines were never wanted, so they are no loss. */
 	sample->lost_records = lapped && deadline_ns != cursor->deadline_ns
 				       ? (deadline_ns - cursor->deadline_ns) / cursor->period_ns - 1
@@ -184,13 +184,13 @@ const struct gpuring_sample *cursor_next(struct cursor *cursor)
 		if (cursor_copy(cursor, slot))
 			return take_interval(cursor, slot, first != cursor->unread);
 	}
-	return NULL;
+	return nullptr;
 }
 
 const struct gpuring_sample *cursor_newest(struct cursor *cursor)
 {
 	if (slots_head(&cursor->ring) == cursor->unread)
-		return NULL;
+		return nullptr;
 
 	uint32_t slot = copy_newest(cursor);
 	cursor->batch_end = slot + 1;

@@ -82,7 +82,7 @@ static size_t lay_out(struct feed_layout *layout, uint32_t word,
 int description_build(enum gpuring_feed feed, const struct gpuring_feed_info *info,
 		      const struct gpuring_field *fields, struct feed_layout **layout)
 {
-	*layout = malloc(lay_out(NULL, first_column_word(feed), info, fields));
+	*layout = malloc(lay_out(nullptr, first_column_word(feed), info, fields));
 	if (!*layout)
 		return -ENOMEM;
 	return (int)lay_out(*layout, first_column_word(feed), info, fields);
@@ -158,5 +158,5 @@ const struct field_layout *description_find(const struct ring *ring, const char 
 	for (uint32_t i = 0; i < layout->field_count; i++)
 		if (strcmp(text_at(ring, layout->fields[i].name), name) == 0)
 			return &layout->fields[i];
-	return NULL;
+	return nullptr;
 }

@@ -26,7 +26,7 @@ struct record_owner {
 	char cgroup[208];
 };
 #define RECORD_OWNER_WORDS 32
-_Static_assert(sizeof(struct record_owner) == RECORD_OWNER_WORDS * sizeof(uint64_t), "layout");
+static_assert(sizeof(struct record_owner) == RECORD_OWNER_WORDS * sizeof(uint64_t));
 
 enum {
 	FEED_INTRUSIVE = 1 << 0,
@@ -47,7 +47,7 @@ struct field_layout {
 	uint32_t flags;
 	double constant;
 };
-_Static_assert(sizeof(struct field_layout) == 48, "layout");
+static_assert(sizeof(struct field_layout) == 48);
 
 /* A ring's description: this, the fields, then the texts. */
 struct feed_layout {
@@ -58,4 +58,4 @@ struct feed_layout {
 	uint32_t reserved[3];
 	struct field_layout fields[];
 };
-_Static_assert(sizeof(struct feed_layout) == 32, "layout");
+static_assert(sizeof(struct feed_layout) == 32);

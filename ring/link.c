@@ -20,7 +20,7 @@ int request_connect(const char *path, const struct request *request)
 		return -EUSERS; /* its backlog is full */
 	/* If this fails the sampler has hung up, perhaps with a refusal, which is there to read. */
 	if (socket >= 0)
-		socket_send(socket, request, sizeof(*request), NULL);
+		socket_send(socket, request, sizeof(*request), nullptr);
 	return socket;
 }
 
@@ -53,7 +53,7 @@ int link_open(struct link *link)
 	link->retry_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (link->retry_timer < 0)
 		return -errno;
-	return socket_watch(link->poll_fd, link->retry_timer, NULL);
+	return socket_watch(link->poll_fd, link->retry_timer, nullptr);
 }
 
 /* Closing is not enough if a forked child still has the socket. */
@@ -76,8 +76,8 @@ int link_connect(struct link *link, const char *path, const struct request *requ
 	link->socket = request_connect(path, request);
 	link->owner = getpid();
 
-	int error =
-		link->socket < 0 ? link->socket : socket_watch(link->poll_fd, link->socket, NULL);
+	int error = link->socket < 0 ? link->socket
+				     : socket_watch(link->poll_fd, link->socket, nullptr);
 	if (error)
 		link_drop(link);
 	return error;
@@ -88,9 +88,9 @@ void link_drop(struct link *link)
 	struct itimerspec once = { .it_value = timespec_from_ns(link->retry_ns) };
 
 	if (link->socket >= 0)
-		epoll_ctl(link->poll_fd, EPOLL_CTL_DEL, link->socket, NULL);
+		epoll_ctl(link->poll_fd, EPOLL_CTL_DEL, link->socket, nullptr);
 	hang_up(link);
-	timerfd_settime(link->retry_timer, 0, &once, NULL);
+	timerfd_settime(link->retry_timer, 0, &once, nullptr);
 	link->retry_ns = MIN(2 * link->retry_ns, LONGEST_RETRY_NS);
 }
 

@@ -4,7 +4,6 @@
 #include "base/socket.h"
 #include "ring/protocol.h"
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Connects and sends a request. Returns the socket. */

@@ -33,7 +33,8 @@ static int load_feed(struct listed_feed *listed, enum gpuring_feed feed, int fd)
 	if (error)
 		return error;
 	listed->info = description_get_info(&listed->ring);
-	listed->fields = reallocarray(NULL, listed->info.field_count + 1, sizeof(*listed->fields));
+	listed->fields =
+		reallocarray(nullptr, listed->info.field_count + 1, sizeof(*listed->fields));
 	return listed->fields ? 0 : -ENOMEM;
 }
 
@@ -116,7 +117,7 @@ int gpuring_list_open(const char *path, int timeout_ms, struct gpuring_list **li
 	int socket = request_connect(gpuring_socket_path(path), &request);
 	int error = -ENOMEM;
 
-	*list = NULL;
+	*list = nullptr;
 	if (socket < 0)
 		return socket;
 
@@ -152,7 +153,7 @@ void gpuring_list_close(struct gpuring_list *list)
 
 const struct gpuring_gpu *gpuring_list_get_gpu(const struct gpuring_list *list, size_t position)
 {
-	return position < list->gpu_count ? &list->gpus[position]->gpu : NULL;
+	return position < list->gpu_count ? &list->gpus[position]->gpu : nullptr;
 }
 
 const struct gpuring_feed_info *gpuring_gpu_get_feed(const struct gpuring_gpu *gpu,
@@ -168,7 +169,7 @@ const struct gpuring_field *gpuring_gpu_get_field(const struct gpuring_gpu *gpu,
 						  enum gpuring_feed feed, size_t position)
 {
 	if (position >= gpuring_gpu_get_feed(gpu, feed)->field_count)
-		return NULL;
+		return nullptr;
 
 	struct listed_feed *listed = (struct listed_feed *)&listed_gpu_of(gpu)->feeds[feed];
 	if (!listed->filled)

@@ -99,7 +99,7 @@ int projection_compile(struct projection *projection)
 	projection->seconds_position = projection->field_count - 1;
 	for (size_t i = 0; i < projection->field_count && result >= 0; i++) {
 		const struct gpuring_field *field = projection->fields[i].field;
-		struct formula *formula = NULL;
+		struct formula *formula = nullptr;
 
 		if (field->kind == GPURING_KIND_METRIC)
 			result = formula_compile(field->formula, field->unit, resolve, projection,

@@ -9,7 +9,7 @@
 #define PROTOCOL_VERSION 1
 #define PROTOCOL_NAME_BYTES 64
 #define PROTOCOL_MAX_COUNTABLES 16
-#define PROTOCOL_MAX_PERIOD_NS UINT64_C(86400000000000)
+#define PROTOCOL_MAX_PERIOD_NS UINT64_C(86'400'000'000'000)
 
 #ifdef __ANDROID__
 #define PROTOCOL_DEFAULT_SOCKET "/dev/socket/gpuring"
@@ -17,7 +17,7 @@
 #define PROTOCOL_DEFAULT_SOCKET "/run/gpuring/sampler.sock"
 #endif
 
-enum request_type {
+enum request_type : uint32_t {
 	REQUEST_LIST = 1,
 	REQUEST_ATTACH,
 	REQUEST_SYNC,
@@ -25,7 +25,7 @@ enum request_type {
 
 struct request {
 	uint32_t version;
-	uint32_t type;
+	enum request_type type;
 	uint32_t feed;
 	uint32_t countable_count;
 	uint64_t period_ns;
@@ -36,9 +36,9 @@ struct request {
 	uint8_t reserved;
 	char countables[PROTOCOL_MAX_COUNTABLES][PROTOCOL_NAME_BYTES];
 };
-_Static_assert(sizeof(struct request) == 1128, "protocol");
+static_assert(sizeof(struct request) == 1128);
 
-enum reply_type {
+enum reply_type : uint32_t {
 	REPLY_REFUSED = 1, /* with `error`; the connection is over */
 	REPLY_GPU,	   /* with the ring of each feed */
 	REPLY_LISTED,
@@ -64,7 +64,7 @@ struct reply_position {
 
 struct reply {
 	uint32_t version;
-	uint32_t type;
+	enum reply_type type;
 	int32_t error;
 	uint32_t reserved;
 	char message[256];
@@ -73,7 +73,7 @@ struct reply {
 		struct reply_position position;
 	};
 };
-_Static_assert(sizeof(struct reply) == 472, "protocol");
+static_assert(sizeof(struct reply) == 472);
 
 /* A reader's first deadline after a record that was due at `due_ns`. Both sides keep count. */
 static inline uint64_t deadline_after(uint64_t deadline_ns, uint64_t period_ns, uint64_t due_ns)

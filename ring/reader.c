@@ -35,13 +35,13 @@ struct gpuring_reader {
 	uint64_t asked_period_ns;
 	uint64_t wake_ns;
 	uint64_t rewind_ns;
-	char message[sizeof(((struct reply *)NULL)->message)];
+	char message[sizeof(((struct reply *)nullptr)->message)];
 };
 
 int gpuring_reader_open(const struct gpuring_gpu *gpu, enum gpuring_feed feed,
 			struct gpuring_reader **reader)
 {
-	*reader = NULL;
+	*reader = nullptr;
 	if (!gpuring_gpu_get_feed(gpu, feed)->field_count)
 		return -ENOTSUP;
 
@@ -79,7 +79,7 @@ const struct gpuring_field *gpuring_reader_get_field(const struct gpuring_reader
 {
 	const struct projection *projection = &reader->cursor.projection;
 
-	return position < projection->added_count ? projection->fields[position].field : NULL;
+	return position < projection->added_count ? projection->fields[position].field : nullptr;
 }
 
 void gpuring_reader_rewind(struct gpuring_reader *reader, uint64_t ago_ns)
@@ -263,7 +263,7 @@ int gpuring_reader_sync(struct gpuring_reader *reader)
 		reader->synced_ns = boottime_ns();
 	if (error)
 		return error;
-	error = socket_send(reader->link.socket, &request, sizeof(request), NULL);
+	error = socket_send(reader->link.socket, &request, sizeof(request), nullptr);
 	reader->syncs_awaited += !error;
 	return error == -EPIPE ? -ENOTCONN : error;
 }
@@ -320,7 +320,7 @@ static const struct gpuring_sample *take_break(struct gpuring_reader *reader, ui
 	struct cursor *cursor = &reader->cursor;
 
 	if (end_ns <= reader->position_ns)
-		return NULL;
+		return nullptr;
 	cursor->sample = (struct gpuring_sample){
 		.type = GPURING_SAMPLE_GAP,
 		.cause = GPURING_CAUSE_SAMPLER_RESTART,
@@ -328,7 +328,7 @@ static const struct gpuring_sample *take_break(struct gpuring_reader *reader, ui
 		.dur_ns = end_ns - reader->position_ns,
 		.unmeasured_ns = end_ns - reader->position_ns,
 		.age_ns = cursor->now_ns > end_ns ? cursor->now_ns - end_ns : 0,
-		.values = projection_evaluate(&cursor->projection, NULL, NULL, 0),
+		.values = projection_evaluate(&cursor->projection, nullptr, nullptr, 0),
 	};
 	return &cursor->sample;
 }
@@ -373,7 +373,7 @@ const struct gpuring_sample *gpuring_reader_latest(struct gpuring_reader *reader
 	struct cursor *cursor = &reader->cursor;
 
 	if (has_rows(reader))
-		return NULL;
+		return nullptr;
 	cursor->now_ns = boottime_ns();
 	if (reader->state != READER_ATTACHED)
 		service(reader);

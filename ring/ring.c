@@ -29,17 +29,17 @@ static size_t file_bytes(const struct ring *ring)
 	return (size_t)bytes;
 }
 
-static int map_file(struct ring *ring, int fd, int protection)
+static bool map_file(struct ring *ring, int fd, int protection)
 {
-	char *base = mmap(NULL, file_bytes(ring), protection, MAP_SHARED, fd, 0);
+	char *base = mmap(nullptr, file_bytes(ring), protection, MAP_SHARED, fd, 0);
 
 	if (base == MAP_FAILED)
-		return -errno;
+		return false;
 	ring->map_bytes = file_bytes(ring);
 	ring->header = (struct ring_header *)base;
 	ring->description = ring->header + 1;
 	ring->slots = (uint64_t *)(base + slots_offset(ring));
-	return 0;
+	return true;
 }
 
 int ring_create(struct ring *ring, uint32_t slot_words, uint32_t slot_count,
@@ -54,7 +54,7 @@ int ring_create(struct ring *ring, uint32_t slot_words, uint32_t slot_count,
 	int fd = memfd_create("gpuring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -errno;
-	if (ftruncate(fd, (off_t)file_bytes(ring)) || map_file(ring, fd, PROT_READ | PROT_WRITE) ||
+	if (ftruncate(fd, (off_t)file_bytes(ring)) || !map_file(ring, fd, PROT_READ | PROT_WRITE) ||
 	    fcntl(fd, F_ADD_SEALS, SEALS) || fchmod(fd, S_IRUSR)) {
 		int error = -errno;
 
@@ -78,7 +78,7 @@ int ring_map(struct ring *ring, int fd)
 	struct stat status;
 	int seals = fcntl(fd, F_GET_SEALS);
 
-	*ring = (struct ring){ 0 };
+	*ring = (struct ring){};
 	if (seals < 0 || (seals & SEALS) != SEALS || fstat(fd, &status) ||
 	    pread(fd, &header, sizeof(header), 0) != (ssize_t)sizeof(header) ||
 	    header.magic != RING_MAGIC || header.version != RING_VERSION)
@@ -89,7 +89,7 @@ int ring_map(struct ring *ring, int fd)
 	ring->slot_count = header.slot_count;
 	if (!file_bytes(ring) || (off_t)file_bytes(ring) != status.st_size)
 		return -EPROTO;
-	return map_file(ring, fd, PROT_READ);
+	return map_file(ring, fd, PROT_READ) ? 0 : -errno;
 }
 
 void ring_touch(const struct ring *ring)
@@ -104,5 +104,5 @@ void ring_unmap(struct ring *ring)
 {
 	if (ring->header)
 		munmap(ring->header, ring->map_bytes);
-	*ring = (struct ring){ 0 };
+	*ring = (struct ring){};
 }

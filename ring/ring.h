@@ -20,7 +20,7 @@ struct ring_header {
 	_Atomic uint32_t head; /* slots ever published, modulo 2^32; alone in its cache line */
 	uint32_t padding[15];
 };
-_Static_assert(sizeof(struct ring_header) == 128, "ring layout");
+static_assert(sizeof(struct ring_header) == 128);
 
 /* One process's view. The geometry is a private copy, checked once against the file. */
 struct ring {

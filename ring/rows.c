@@ -17,7 +17,7 @@ void rows_free(struct rows *rows)
 	for (size_t i = 0; i < rows->count; i++)
 		free(rows->rows[i]);
 	free(rows->rows);
-	*rows = (struct rows){ 0 };
+	*rows = (struct rows){};
 }
 
 static struct row *find_or_add(struct rows *rows, uint64_t id, size_t column_count)
@@ -32,7 +32,7 @@ static struct row *find_or_add(struct rows *rows, uint64_t id, size_t column_cou
 
 	struct row **grown = array_grow(rows->rows, rows->count, sizeof(void *));
 	if (!grown)
-		return NULL;
+		return nullptr;
 	rows->rows = grown;
 
 	struct row *row = calloc(1, sizeof(*row) + 2 * column_count * sizeof(uint64_t));
@@ -162,7 +162,7 @@ const struct gpuring_sample *rows_next(struct rows *rows, struct cursor *cursor)
 
 	if (!rows->handing_out) {
 		if (!read_interval(rows, cursor))
-			return NULL;
+			return nullptr;
 		cursor_close_interval(cursor, rows->lapped);
 		rows->lapped = false;
 		rows->handing_out = sample->type != GPURING_SAMPLE_GAP;
@@ -175,7 +175,7 @@ const struct gpuring_sample *rows_next(struct rows *rows, struct cursor *cursor)
 		rows->handing_out = false;
 		sample->type = GPURING_SAMPLE_END;
 	}
-	sample->owner = NULL;
-	sample->values = projection_evaluate(&cursor->projection, NULL, NULL, 0);
+	sample->owner = nullptr;
+	sample->values = projection_evaluate(&cursor->projection, nullptr, nullptr, 0);
 	return sample;
 }

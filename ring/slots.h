@@ -7,8 +7,6 @@
 
 #include "ring/ring.h"
 
-#include <stdbool.h>
-
 static inline uint64_t *slots_at(const struct ring *ring, uint32_t n)
 {
 	return ring->slots + (size_t)(n & (ring->slot_count - 1)) * ring->slot_words;
@@ -28,7 +26,7 @@ static inline uint64_t slots_load(const uint64_t *word)
 	return atomic_load_explicit((const _Atomic uint64_t *)word, memory_order_relaxed);
 }
 #else
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half comes first");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low half comes first");
 
 static inline void slots_store(uint64_t *word, uint64_t value)
 {

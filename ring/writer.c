@@ -71,7 +71,7 @@ void writer_append(struct writer *writer, const uint64_t head[RECORD_HEAD_WORDS]
 	slots_store(&record[RECORD_SEQUENCE], writer->sequence++);
 	store_words(record + RECORD_TS_NS, head + RECORD_TS_NS, RECORD_HEAD_WORDS - RECORD_TS_NS);
 	if (has_owners(writer)) {
-		uint64_t words[RECORD_OWNER_WORDS] = { 0 };
+		uint64_t words[RECORD_OWNER_WORDS] = {};
 
 		if (owner)
 			memcpy(words, owner, sizeof(words));

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -58,7 +57,7 @@ static void set_timer(int fd, uint64_t expiry_ns, uint64_t interval_ns)
 					    timespec_from_ns(expiry_ns == NEVER ? 0 : expiry_ns),
 				    .it_interval = timespec_from_ns(interval_ns) };
 
-	timerfd_settime(fd, TFD_TIMER_ABSTIME, &times, NULL);
+	timerfd_settime(fd, TFD_TIMER_ABSTIME, &times, nullptr);
 }
 
 void alarm_ring(struct alarm *alarm)

@@ -37,7 +37,7 @@ static void list_gpus(int socket, const struct inventory *inventory)
 			return;
 	}
 	reply.type = REPLY_LISTED;
-	socket_send(socket, &reply, sizeof(reply), NULL);
+	socket_send(socket, &reply, sizeof(reply), nullptr);
 }
 
 static bool is_well_formed(const struct request *request)
@@ -56,9 +56,9 @@ static bool is_well_formed(const struct request *request)
 static struct pump *find_pump(const struct inventory *inventory, const struct request *request)
 {
 	int gpu = inventory_find(inventory, request->device);
-	struct pump *pump = gpu < 0 ? NULL : inventory->feeds[gpu][request->feed].pump;
+	struct pump *pump = gpu < 0 ? nullptr : inventory->feeds[gpu][request->feed].pump;
 
-	return pump && pump->feeds.source.feeds[request->feed].field_count ? pump : NULL;
+	return pump && pump->feeds.source.feeds[request->feed].field_count ? pump : nullptr;
 }
 
 static bool attach(struct connection *connection, struct inventory *inventory,
@@ -92,11 +92,11 @@ static bool is_flooding(struct connection *connection)
 bool connection_serve(struct connection *connection, struct inventory *inventory)
 {
 	struct request request;
-	ssize_t length = socket_peek(connection->socket, &request, sizeof(request), NULL);
+	ssize_t length = socket_peek(connection->socket, &request, sizeof(request), nullptr);
 
 	/* A message with a descriptor stays queued, for connection_close() to get rid of. */
 	if (length > 0)
-		length = socket_receive(connection->socket, &request, sizeof(request), NULL);
+		length = socket_receive(connection->socket, &request, sizeof(request), nullptr);
 	if (length <= 0 && length != -EMSGSIZE)
 		return length == -EAGAIN;
 	if (length != (ssize_t)sizeof(request) || request.version != PROTOCOL_VERSION)

@@ -33,7 +33,7 @@ struct subscriber *demand_join(struct demand *demand, int socket, const struct r
 	struct subscriber *subscriber = malloc(sizeof(*subscriber));
 
 	if (!subscriber)
-		return NULL;
+		return nullptr;
 	*subscriber =
 		(struct subscriber){ .socket = socket, .wake_due_ns = NEVER, .request = *request };
 	pthread_mutex_lock(&demand->lock);

@@ -76,7 +76,7 @@ static void publish_record(struct source *source, uint64_t ts_ns, enum gpuring_c
 		head[RECORD_DUE_NS] = schedule->due_ns;
 		head[RECORD_MISSED_TICKS] = schedule->missed_ticks;
 		feed->flowing = true;
-		append(feeds, feed, NULL, source->feeds[i].values);
+		append(feeds, feed, nullptr, source->feeds[i].values);
 	}
 }
 

@@ -5,7 +5,7 @@
 #include "ring/writer.h"
 #include "sampler/schedule.h"
 
-#define HISTORY_PERIOD_NS UINT64_C(1000000000)
+#define HISTORY_PERIOD_NS UINT64_C(1'000'000'000)
 
 /* Only `live` is always open. */
 struct feed {

@@ -35,8 +35,8 @@ void host_stop_keeper(void)
 {
 	const struct keeper_request request = { .task = KEEPER_QUIT };
 
-	socket_send(channel, &request, sizeof(request), NULL);
-	waitpid(keeper_pid, NULL, 0);
+	socket_send(channel, &request, sizeof(request), nullptr);
+	waitpid(keeper_pid, nullptr, 0);
 }
 
 static bool receive_whole(void *message, size_t bytes, struct socket_fds *fds)
@@ -82,13 +82,13 @@ static int hold_switch(const struct gpu *gpu, enum kernel_switch which)
 {
 	return ask(
 		&(struct keeper_request){ .task = KEEPER_HOLD_SWITCH, .which = which, .gpu = *gpu },
-		NULL);
+		nullptr);
 }
 
 static void release_switch(const struct gpu *gpu, enum kernel_switch which)
 {
 	ask(&(struct keeper_request){ .task = KEEPER_RELEASE_SWITCH, .which = which, .gpu = *gpu },
-	    NULL);
+	    nullptr);
 }
 
 static int set_sysprof(int fd)
@@ -104,7 +104,7 @@ static int open_stream(int fd, struct msm_stream_request *stream)
 
 	pthread_mutex_lock(&lock);
 	int error = exchange(&request, &fds);
-	if (error == -E2BIG && !receive_whole(stream->counts, sizeof(stream->counts), NULL))
+	if (error == -E2BIG && !receive_whole(stream->counts, sizeof(stream->counts), nullptr))
 		error = -EPIPE;
 	pthread_mutex_unlock(&lock);
 	return take_fd(error, &fds);
@@ -117,9 +117,9 @@ static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_
 						.gpu = *gpu };
 
 	pthread_mutex_lock(&lock);
-	int count = exchange(&request, NULL);
+	int count = exchange(&request, nullptr);
 	for (int i = 0; i < count; i += KEEPER_CLIENTS_PER_MESSAGE)
-		if (!receive_whole(&clients[i], keeper_message_bytes(count - i), NULL))
+		if (!receive_whole(&clients[i], keeper_message_bytes(count - i), nullptr))
 			count = -EPIPE;
 	pthread_mutex_unlock(&lock);
 	return count;

@@ -22,7 +22,7 @@ static void close_gpu(struct inventory_feed feeds[GPURING_FEED_COUNT])
 			continue;
 		for (size_t other = i; other < GPURING_FEED_COUNT; other++)
 			if (feeds[other].pump == pump)
-				feeds[other].pump = NULL;
+				feeds[other].pump = nullptr;
 		pump_close(pump);
 		free(pump);
 	}

@@ -87,10 +87,11 @@ void keeper_run(int channel, const struct config *config, const char *socket_pat
 		socket_fds_close(&fds);
 		if (request.task == KEEPER_OPEN_STREAM && result == -E2BIG)
 			socket_send(channel, request.stream.counts, sizeof(request.stream.counts),
-				    NULL);
+				    nullptr);
 		for (int32_t i = 0; request.task == KEEPER_SCAN_CLIENTS && i < result;
 		     i += KEEPER_CLIENTS_PER_MESSAGE)
-			socket_send(channel, &clients[i], keeper_message_bytes(result - i), NULL);
+			socket_send(channel, &clients[i], keeper_message_bytes(result - i),
+				    nullptr);
 	}
 	switches_release_all(config);
 	_exit(EXIT_SUCCESS);

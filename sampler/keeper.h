@@ -41,4 +41,4 @@ static inline size_t keeper_message_bytes(int32_t clients_left)
 }
 
 /* The keeper's whole life. On KEEPER_QUIT it removes `socket_path`, unless that is NULL. */
-_Noreturn void keeper_run(int channel, const struct config *config, const char *socket_path);
+[[noreturn]] void keeper_run(int channel, const struct config *config, const char *socket_path);

@@ -50,17 +50,17 @@ enum flag {
 
 /* A setting's flag gives its own position here, and has its key's name. */
 static const struct option flags[] = {
-	{ "socket", required_argument, NULL, 0 },
-	{ "state-dir", required_argument, NULL, 1 },
-	{ "set-switches", required_argument, NULL, 2 },
-	{ "history", required_argument, NULL, 3 },
-	{ "config", required_argument, NULL, CONFIG },
-	{ "exit-with-parent", no_argument, NULL, EXIT_WITH_PARENT },
-	{ "check", no_argument, NULL, CHECK },
-	{ "restore", no_argument, NULL, RESTORE },
-	{ "help", no_argument, NULL, HELP },
-	{ "version", no_argument, NULL, VERSION },
-	{ 0 },
+	{ "socket", required_argument, nullptr, 0 },
+	{ "state-dir", required_argument, nullptr, 1 },
+	{ "set-switches", required_argument, nullptr, 2 },
+	{ "history", required_argument, nullptr, 3 },
+	{ "config", required_argument, nullptr, CONFIG },
+	{ "exit-with-parent", no_argument, nullptr, EXIT_WITH_PARENT },
+	{ "check", no_argument, nullptr, CHECK },
+	{ "restore", no_argument, nullptr, RESTORE },
+	{ "help", no_argument, nullptr, HELP },
+	{ "version", no_argument, nullptr, VERSION },
+	{},
 };
 
 struct arguments {
@@ -97,7 +97,7 @@ static void share_with_group(const char *path)
 		_exit(EXIT_SUCCESS);
 	}
 	if (child > 0)
-		waitpid(child, NULL, 0);
+		waitpid(child, nullptr, 0);
 }
 
 static int listen_on(const char *path)
@@ -169,12 +169,12 @@ static int serve(const struct config *config, struct server_fds *fds, bool exit_
 
 static int run(const struct config *config, bool exit_with_parent)
 {
-	const char *path = NULL;
+	const char *path = nullptr;
 	struct server_fds fds = { .signals = service_open_signals(),
 				  .listener = service_inherit_socket("gpuring") };
 
 	if (fds.listener == -ENOENT) {
-		path = gpuring_socket_path(config->socket[0] ? config->socket : NULL);
+		path = gpuring_socket_path(config->socket[0] ? config->socket : nullptr);
 		fds.listener = listen_on(path);
 		if (fds.listener < 0)
 			return EXIT_FAILURE;
@@ -205,7 +205,7 @@ static int restore(const struct config *config)
 int main(int argc, char **argv)
 {
 	static struct config config;
-	struct arguments arguments = { 0 };
+	struct arguments arguments = {};
 
 	log_set_program(PROGRAM);
 	if (!parse_arguments(argc, argv, &arguments))

@@ -78,7 +78,7 @@ static void fail(struct pump *pump, enum gpuring_cause cause)
 static void find_gpu_again(struct pump *pump)
 {
 	struct gpu gpus[GPU_MAX];
-	size_t count = gpu_probe(pump->feeds.source.host, NULL, 0, gpus);
+	size_t count = gpu_probe(pump->feeds.source.host, nullptr, 0, gpus);
 
 	for (size_t i = 0; i < count; i++) {
 		if (strcmp(gpus[i].device, pump->gpu.device) == 0) {
@@ -278,7 +278,7 @@ static void *run(void *argument)
 		uint64_t wake_ns = pump_step(pump);
 
 		if (atomic_load(&pump->quitting))
-			return NULL;
+			return nullptr;
 		if (wake_ns != NEVER && pump->cause)
 			pump->asleep_ns = time_asleep_ns();
 		if (wake_ns != NEVER)
@@ -302,7 +302,7 @@ int pump_start(struct pump *pump)
 
 	int error = pthread_create(&pump->thread, &attributes, run, pump);
 	pthread_attr_destroy(&attributes);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, nullptr);
 	pump->has_thread = !error;
 	return -error;
 }
@@ -312,7 +312,7 @@ void pump_close(struct pump *pump)
 	if (pump->has_thread) {
 		atomic_store(&pump->quitting, true);
 		demand_notify(&pump->demand);
-		pthread_join(pump->thread, NULL);
+		pthread_join(pump->thread, nullptr);
 	}
 	demand_review(&pump->demand, &pump->feeds);
 	stop(pump);

@@ -95,7 +95,7 @@ static const struct sock_filter rules[] = {
 /* Root without capabilities still owns most files. */
 static int leave_root(void)
 {
-	if (setgroups(0, NULL) || setresgid(NOBODY, NOBODY, NOBODY) ||
+	if (setgroups(0, nullptr) || setresgid(NOBODY, NOBODY, NOBODY) ||
 	    setresuid(NOBODY, NOBODY, NOBODY))
 		return -errno;
 	return 0;

@@ -32,7 +32,7 @@ static void turn_away(int socket, const char *message)
 
 static void accept_client(struct server *server)
 {
-	int socket = accept4(server->fds.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	int socket = accept4(server->fds.listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	size_t free_slot = 0;
 
 	/* Short of descriptors or memory, the listener stays readable. */

@@ -21,7 +21,8 @@ static void send_reply(int socket, struct reply *reply, const char *message,
 
 void refuse(int socket, int error, const char *message)
 {
-	send_reply(socket, &(struct reply){ .type = REPLY_REFUSED, .error = error }, message, NULL);
+	send_reply(socket, &(struct reply){ .type = REPLY_REFUSED, .error = error }, message,
+		   nullptr);
 }
 
 void subscriber_release(struct subscriber *subscriber, struct feeds *feeds)
@@ -139,7 +140,7 @@ bool subscriber_answer(struct subscriber *subscriber, const struct feeds *feeds,
 					.position = { .slot = writer->tick_end - 1,
 						      .sync_count = subscriber->syncs_owed } };
 
-		send_reply(subscriber->socket, &synced, message, NULL);
+		send_reply(subscriber->socket, &synced, message, nullptr);
 		subscriber->syncs_owed = 0;
 	}
 	return false;

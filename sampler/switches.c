@@ -22,7 +22,7 @@
 
 /* Each hold has a shared lock on the saved value, so the last of any sampler puts it back. */
 static struct hold {
-	char device[sizeof(((struct gpu *)NULL)->device)];
+	char device[sizeof(((struct gpu *)nullptr)->device)];
 	enum kernel_switch which;
 	char name[NAME_BYTES];
 	int saved_fd;
@@ -38,7 +38,7 @@ static bool switch_path(const char *name, char path[PATH_BYTES])
 		snprintf(path, PATH_BYTES, "/sys/module/panfrost/parameters/" UNSTABLE_IOCTLS);
 	else if (text_starts_with(name, PROFILING_PREFIX))
 		snprintf(path, PATH_BYTES, "/sys/dev/char/%d:%lu/device/profiling", GPU_NODE_MAJOR,
-			 strtoul(minor, NULL, 10));
+			 strtoul(minor, nullptr, 10));
 	else
 		return false;
 	return true;
@@ -105,7 +105,7 @@ static struct hold *find_hold(const struct gpu *gpu, enum kernel_switch which)
 	for (size_t i = 0; i < hold_count; i++)
 		if (holds[i].which == which && strcmp(holds[i].device, gpu->device) == 0)
 			return &holds[i];
-	return NULL;
+	return nullptr;
 }
 
 static void release(const struct config *config, struct hold *hold)
@@ -171,7 +171,7 @@ int switches_hold(const struct config *config, const struct gpu *gpu, enum kerne
 		snprintf(name, sizeof(name), PROFILING_PREFIX "%d", gpu->render_minor);
 	if (hold && strcmp(hold->name, name) != 0) { /* rebound, with another node */
 		release(config, hold);
-		hold = NULL;
+		hold = nullptr;
 	}
 	if (!hold) {
 		if (hold_count == ARRAY_SIZE(holds))

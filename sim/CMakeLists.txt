@@ -23,9 +23,8 @@ install(TARGETS gpuring-sim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuring)
 
 add_library(gpuring_sim_board STATIC ${model_sources} adreno_rates.c assembly.c board.c boards.c
 	mali_rates.c procfs.c rates.c settings.c sysfs.c tree.c workloads.c)
-file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(gpuring_sim_board PRIVATE
-	SIM_LIBRARY_FROM_PROGRAM="${libdir_from_bindir}/gpuring/libgpuring-sim.so")
+	SIM_LIBRARY_FROM_PROGRAM="${BIN_TO_LIB}/gpuring/libgpuring-sim.so")
 target_link_libraries(gpuring_sim_board PUBLIC gpuring_base gpuring_catalog Threads::Threads)
 add_dependencies(gpuring_sim_board gpuring-sim)
 

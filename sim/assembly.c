@@ -197,7 +197,7 @@ static size_t find_bundle(const char *spec, char path[PATH_MAX])
 
 int assembly_build(struct sim_board *board, const char *spec)
 {
-	struct replay replay = { 0 };
+	struct replay replay = {};
 	char path[PATH_MAX];
 	size_t path_length = find_bundle(spec, path);
 	const char *comma = strchr(spec + path_length, ',');
@@ -206,7 +206,8 @@ int assembly_build(struct sim_board *board, const char *spec)
 
 	number_nodes(board->state);
 	for (uint32_t i = 0; !error && i < board->state->gpu_count; i++)
-		error = set_up_gpu(board, i, comma ? comma + 1 : "", path_length ? &replay : NULL);
+		error = set_up_gpu(board, i, comma ? comma + 1 : "",
+				   path_length ? &replay : nullptr);
 	replay_close(&replay);
 	return error;
 }

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-#define MHZ(count) ((count)*HZ_PER_MHZ)
+#define MHZ(count) ((count) * HZ_PER_MHZ)
 #define MALI(id, shaders, l2s, memory, cache)                                                      \
 	.product_id = (id), .shader_present = (shaders), .l2_present = (l2s),                      \
 	.mem_features = (memory), .l2_features = (cache)
 #define ADRENO(chip, number, gmem_kib)                                                             \
-	.chip_id = (chip), .gpu_id = (number), .gmem_bytes = (gmem_kib)*1024
+	.chip_id = (chip), .gpu_id = (number), .gmem_bytes = (gmem_kib) * 1024
 
 /* clang-format off */
 static const struct board_entry boards[] = {
@@ -144,7 +144,7 @@ static const struct board_entry boards[] = {
 
 const struct board_entry *boards_get(size_t position)
 {
-	return position < ARRAY_SIZE(boards) ? &boards[position] : NULL;
+	return position < ARRAY_SIZE(boards) ? &boards[position] : nullptr;
 }
 
 const struct board_entry *boards_find(const char *name, size_t length)
@@ -152,5 +152,5 @@ const struct board_entry *boards_find(const char *name, size_t length)
 	for (size_t i = 0; i < ARRAY_SIZE(boards); i++)
 		if (strlen(boards[i].name) == length && strncmp(boards[i].name, name, length) == 0)
 			return &boards[i];
-	return NULL;
+	return nullptr;
 }

@@ -35,9 +35,9 @@ static json_object *parse(const char *path, const char *text)
 static json_object *load(const char *path)
 {
 	FILE *file = fopen(path, "re");
-	char *text = file ? calloc(1, BUNDLE_MAX_BYTES + 1) : NULL;
+	char *text = file ? calloc(1, BUNDLE_MAX_BYTES + 1) : nullptr;
 	size_t bytes = text ? fread(text, 1, BUNDLE_MAX_BYTES, file) : 0;
-	json_object *bundle = NULL;
+	json_object *bundle = nullptr;
 
 	if (!text || ferror(file))
 		log_error("cannot read the bundle %s: %s", path, strerror(errno));
@@ -62,7 +62,7 @@ static const struct sim_hardware *find_template(const char *driver)
 		if (strcmp(drm ? drm : entry->name, driver) == 0)
 			return &entry->hardware;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* These texts become names and contents of files. */
@@ -78,7 +78,7 @@ static bool take_clocks(struct sim_hardware *hardware, json_object *gpu, json_ob
 				     bundle_device_mean(gpu, "clock_max"),
 				     bundle_device_mean(gpu, "clock_top"),
 				     bundle_number(constants, "TOP_CLOCK_HZ") };
-	uint64_t steps_hz[CLOCK_STEP_MAX] = { 0 };
+	uint64_t steps_hz[CLOCK_STEP_MAX] = {};
 	size_t count = 0;
 
 	hardware->no_devfreq = isnan(bundle_device_mean(gpu, "clock_top"));
@@ -152,7 +152,7 @@ static const char *take_hardware(struct sim_hardware *hardware, json_object *gpu
 	if (isnan(bundle_device_mean(gpu, "temperature")))
 		hardware->zone[0] = '\0';
 	hardware->kernel = infer_kernel(hardware, gpu);
-	return NULL;
+	return nullptr;
 }
 
 static int add_gpus(struct replay *replay, const char *path, struct sim_state *state)
@@ -203,5 +203,5 @@ int replay_open(struct replay *replay, const char *path, struct sim_state *state
 void replay_close(struct replay *replay)
 {
 	json_object_put(replay->bundle);
-	replay->bundle = NULL;
+	replay->bundle = nullptr;
 }

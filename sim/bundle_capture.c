@@ -101,7 +101,7 @@ static void start_feed(struct feed_capture *capture, const struct gpuring_gpu *g
 	add_text(capture->object, "note", info->note);
 	add_member(capture->object, "intrusive", json_object_new_boolean(info->intrusive));
 	if (gpuring_reader_open(gpu, feed, &capture->reader)) {
-		capture->reader = NULL;
+		capture->reader = nullptr;
 		return;
 	}
 	select_fields(capture, gpu, feed);
@@ -129,7 +129,7 @@ static void sample_feed(struct feed_capture *capture, bool keep)
 
 static json_object *capture_gpu(const struct gpuring_gpu *gpu)
 {
-	struct feed_capture captures[GPURING_FEED_DEVICE + 1] = { 0 };
+	struct feed_capture captures[GPURING_FEED_DEVICE + 1] = {};
 	struct timespec pause = timespec_from_ns(DUMP_NS);
 	json_object *object = json_object_new_object();
 
@@ -145,7 +145,7 @@ static json_object *capture_gpu(const struct gpuring_gpu *gpu)
 	/* Round 0 only lines the feeds up. */
 	for (int round = 0; round <= DUMP_COUNT; round++) {
 		if (round)
-			nanosleep(&pause, NULL);
+			nanosleep(&pause, nullptr);
 		for (enum gpuring_feed feed = 0; feed <= GPURING_FEED_DEVICE; feed++)
 			if (captures[feed].reader)
 				sample_feed(&captures[feed], round);

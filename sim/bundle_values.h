@@ -14,7 +14,7 @@ static inline json_object *bundle_item(json_object *array, size_t position)
 {
 	return json_object_is_type(array, json_type_array)
 		       ? json_object_array_get_idx(array, position)
-		       : NULL;
+		       : nullptr;
 }
 
 static inline const char *bundle_text(json_object *object, const char *key)
@@ -52,7 +52,7 @@ static inline double bundle_device_mean(json_object *gpu, const char *name)
 		json_object *values = bundle_values(gpu, "device", i);
 
 		sum += bundle_number(values, name);
-		count += bundle_member(values, name) != NULL;
+		count += bundle_member(values, name) != nullptr;
 	}
 	return count > 0 ? sum / count : NAN;
 }

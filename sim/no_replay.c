@@ -4,22 +4,16 @@
 
 #include <errno.h>
 
-int replay_open(struct replay *replay, const char *path, struct sim_state *state)
+int replay_open(struct replay *, const char *path, struct sim_state *)
 {
-	(void)replay;
-	(void)state;
 	log_error("cannot replay %s: this build reads no JSON; use a full build", path);
 	return -EINVAL;
 }
 
-void replay_samples(const struct replay *replay, uint32_t index, struct sim_gpu *gpu)
+void replay_samples(const struct replay *, uint32_t, struct sim_gpu *)
 {
-	(void)replay;
-	(void)index;
-	(void)gpu;
 }
 
-void replay_close(struct replay *replay)
+void replay_close(struct replay *)
 {
-	(void)replay;
 }

@@ -5,7 +5,7 @@
 
 #define FILE_MODE 0644
 /* Near the kernel's ceiling, where the machine's own processes are least likely to be. */
-#define FIRST_PID 4194200
+#define FIRST_PID 4'194'200
 #define NODE_FD "5"
 
 static const struct {

@@ -43,7 +43,7 @@ struct setting {
 	}
 
 static const uint32_t kernels[] = { LINUX(6, 1), LINUX(6, 12), LINUX(7, 2) };
-static const char *const groups[] = { NULL, "CP", "PC", "SP", "TP", "TSE", "UCHE" };
+static const char *const groups[] = { nullptr, "CP", "PC", "SP", "TP", "TSE", "UCHE" };
 static const int32_t errors[] = { 0,	  EINTR,  ETIMEDOUT, EAGAIN, EIO,
 				  EFAULT, ENOMEM, EBUSY,     EPERM,  EINVAL };
 
@@ -278,7 +278,7 @@ static const struct setting *find_setting(const char *key)
 		name_list_add(&keys, table[i].key);
 	}
 	log_error("simulated board: no setting '%s'; use one of %s", key, keys.text);
-	return NULL;
+	return nullptr;
 }
 
 bool board_has_driver(const struct sim_state *state, uint32_t drivers)

@@ -89,7 +89,7 @@ void tree_file(struct tree *tree, const char *folder, const char *name, mode_t m
 
 void tree_node(struct tree *tree, const char *folder, const char *name, int major, int minor)
 {
-	put_file(tree, tree_format("%s/%s", folder, name), NODE_MODE, NULL, major << 8 | minor);
+	put_file(tree, tree_format("%s/%s", folder, name), NODE_MODE, nullptr, major << 8 | minor);
 }
 
 void tree_link(struct tree *tree, const char *folder, const char *name, const char *target)

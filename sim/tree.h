@@ -16,7 +16,8 @@ struct tree_text {
 	char text[256];
 };
 
-struct tree_text tree_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+struct tree_text tree_format(const char *format, ...);
 
 #define TREE_TEXT(...) (tree_format(__VA_ARGS__).text)
 

@@ -50,7 +50,7 @@ static const struct workload workloads[] = {
 
 const struct workload *workloads_get(size_t position)
 {
-	return position < ARRAY_SIZE(workloads) ? &workloads[position] : NULL;
+	return position < ARRAY_SIZE(workloads) ? &workloads[position] : nullptr;
 }
 
 void workload_apply(const struct workload *workload, struct sim_gpu *gpu)

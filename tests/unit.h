@@ -3,7 +3,6 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -13,5 +12,5 @@
 /* Whether `scripts/test --long` asked for the full-length run of a stress or seeded test. */
 static inline bool is_long_run(void)
 {
-	return getenv("GPURING_TEST_LONG") != NULL;
+	return getenv("GPURING_TEST_LONG") != nullptr;
 }

@@ -44,7 +44,7 @@ void recording_release(struct recording *recording)
 {
 	struct recording old = *recording;
 
-	*recording = (struct recording){ 0 };
+	*recording = (struct recording){};
 	release_chunks(&old.chunks);
 	release_chunks(&old.sources);
 	free(old.entries);
@@ -97,7 +97,7 @@ static bool reserve_words(struct recording *recording, size_t count)
 
 	size_t capacity = 2 * MAX(needed, MAX_VALUE_WORDS);
 	uint64_t *words = needed > MAX_WORDS
-				  ? NULL
+				  ? nullptr
 				  : reallocarray(recording->words, capacity, sizeof(*words));
 	if (!words)
 		return false;
@@ -127,7 +127,8 @@ static void *timestamps_of(const struct recording *recording, uint32_t position)
 }
 
 /* Every batch comes here for its first tracepoint, and then rarely. */
-__attribute__((noinline)) static bool make_room(struct gpuring_trace_batch *batch)
+[[gnu::noinline]]
+static bool make_room(struct gpuring_trace_batch *batch)
 {
 	struct recording *recording = &batch->recording;
 
@@ -241,6 +242,6 @@ int gpuring_trace_batch_discard(struct gpuring_trace_batch *batch, uint32_t begi
 	if (begin > end || end > batch->recording.entry_count)
 		return -ERANGE;
 	while (begin < end)
-		batch->recording.entries[begin++].tracepoint = NULL;
+		batch->recording.entries[begin++].tracepoint = nullptr;
 	return 0;
 }

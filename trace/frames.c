@@ -32,7 +32,7 @@ struct gpuring_frames {
 };
 
 /* An engine's timer wraps the swap that the preloaded one would time again. */
-static _Thread_local bool swapping;
+static thread_local bool swapping;
 
 static void emit_frame(const struct frame *frame, const uint64_t *gpu_ns)
 {
@@ -85,7 +85,7 @@ static void poll_oldest(struct gpuring_frames *frames)
 	/* A result longer than the query has existed is a disjoint that the driver kept quiet. */
 	bool sound = !frame->disjoint && gpu_ns <= boottime_ns() - frame->end_ns + frame->dur_ns;
 	process_emit_loss(TRACK, LOSS("gpu-time-disjoint"), !sound);
-	release_oldest(frames, sound ? &gpu_ns : NULL);
+	release_oldest(frames, sound ? &gpu_ns : nullptr);
 }
 
 static void end_frame(struct gpuring_frames *frames, uint64_t now_ns, uint64_t cpu_ns, bool queried)
@@ -102,7 +102,7 @@ static void end_frame(struct gpuring_frames *frames, uint64_t now_ns, uint64_t c
 		*place = frame;
 		frames->count++;
 	} else {
-		emit_frame(&frame, NULL);
+		emit_frame(&frame, nullptr);
 	}
 }
 
@@ -178,7 +178,7 @@ void gpuring_frames_close(struct gpuring_frames *frames, bool context_is_current
 		if (context_is_current)
 			poll_oldest(frames);
 		while (frames->count)
-			release_oldest(frames, NULL);
+			release_oldest(frames, nullptr);
 		process_flush();
 	}
 	if (context_is_current)

@@ -16,7 +16,7 @@
 #define GL_TIMESTAMP_EXT 0x8E28
 
 #define LOAD(timer, member, name)                                                                  \
-	((timer)->gl.member = (__typeof__((timer)->gl.member))(timer)->load(name))
+	((timer)->gl.member = (typeof((timer)->gl.member))(timer)->load(name))
 
 static void give_up(struct gl_timer *timer, const char *reason)
 {
@@ -40,7 +40,7 @@ static bool has_word(const char *list, const char *word)
 static bool has_extension(const struct gl_timer *timer)
 {
 	const char *(*get_string)(uint32_t) = (const char *(*)(uint32_t))timer->load("glGetString");
-	const char *version = get_string ? get_string(GL_VERSION) : NULL;
+	const char *version = get_string ? get_string(GL_VERSION) : nullptr;
 
 	/* Asking a desktop core context for its extensions this way is an error. */
 	return version && text_starts_with(version, "OpenGL ES") &&

@@ -11,12 +11,12 @@
 
 struct clock_pair gpu_clock_calibrate(const struct gpuring_trace_queue_options *options)
 {
-	struct clock_pair best = { 0 };
+	struct clock_pair best = {};
 	uint64_t best_took_ns = UINT64_MAX;
 
 	/* A call that was preempted says little about when the clock was read. */
 	for (int i = 0; i < CALIBRATION_TRIES && best_took_ns > GOOD_CALIBRATION_NS; i++) {
-		struct clock_pair pair = { 0 };
+		struct clock_pair pair = {};
 		uint64_t start_ns = boottime_ns();
 
 		if (options->calibrate(options->user, &pair.ticks, &pair.ns) != 0)

@@ -44,7 +44,7 @@ void link_update(const char *path, uint64_t now_ns)
 	for (int i = 0; i < MAX_MESSAGES_PER_UPDATE; i++) {
 		char message;
 		ssize_t length =
-			socket_receive(collector.socket.number, &message, sizeof(message), NULL);
+			socket_receive(collector.socket.number, &message, sizeof(message), nullptr);
 
 		if (length <= 0) {
 			if (length != -EAGAIN && length != -EINTR)

@@ -3,8 +3,6 @@
 
 #include "trace/wire.h"
 
-#include <stdbool.h>
-
 /* Connects if it is time to try, and reads what the collector has said. Never blocks. */
 void link_update(const char *path, uint64_t now_ns);
 

@@ -1,7 +1,6 @@
 /* Some programs close every descriptor, and the number of ours may by now be one of theirs. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/stat.h>
 
 struct owned_fd {

@@ -38,9 +38,9 @@ static void drop_lock(void)
 /* A program that runs with more rights than its caller must not obey the caller's variables. */
 static const char *get_variable(const char *name)
 {
-	const char *value = getauxval(AT_SECURE) ? NULL : getenv(name);
+	const char *value = getauxval(AT_SECURE) ? nullptr : getenv(name);
 
-	return value && value[0] ? value : NULL;
+	return value && value[0] ? value : nullptr;
 }
 
 static void apply_switches(void)

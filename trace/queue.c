@@ -58,7 +58,7 @@ int gpuring_trace_queue_open(const struct gpuring_trace_queue_options *options,
 	made->end = &made->first;
 	made->clock.tick_ns = options->tick_ns;
 	made->clock.unused_bits = options->tick_bits ? 64 - options->tick_bits : 0;
-	pthread_mutex_init(&made->lock, NULL);
+	pthread_mutex_init(&made->lock, nullptr);
 	track_set_name(&made->track, options->name);
 	process_join();
 	process_add_always_instrumented(options->instrument_always);
@@ -92,10 +92,10 @@ int gpuring_trace_queue_submit(struct gpuring_trace_queue *queue, struct gpuring
 	uint32_t session = process_update();
 	struct clock_pair before = session && queue->options.calibrate
 					   ? gpu_clock_calibrate(&queue->options)
-					   : (struct clock_pair){ 0 };
+					   : (struct clock_pair){};
 	size_t bytes = sizeof(struct submission) + batch->recording.entry_count * sizeof(uint64_t);
 	bool full = queue->waiting >= MAX_SUBMISSIONS;
-	struct submission *submission = full ? NULL : malloc(bytes);
+	struct submission *submission = full ? nullptr : malloc(bytes);
 
 	if (!submission) {
 		queue->refused += batch->recording.entry_count;
@@ -106,7 +106,7 @@ int gpuring_trace_queue_submit(struct gpuring_trace_queue *queue, struct gpuring
 					   .before = before,
 					   .id = submission_id,
 					   .session = session };
-	batch->recording = (struct recording){ 0 };
+	batch->recording = (struct recording){};
 
 	pthread_mutex_lock(&queue->lock);
 	*queue->end = submission;

@@ -1,6 +1,6 @@
 #include "trace/record.h"
 
-_Static_assert(GPURING_TRACE_MAX_ARGUMENTS <= EVENT_MAX_ARGUMENTS, "outputs take every argument");
+static_assert(GPURING_TRACE_MAX_ARGUMENTS <= EVENT_MAX_ARGUMENTS, "outputs take every argument");
 
 struct parser {
 	const char *start;
@@ -52,7 +52,7 @@ static const char *take_text(struct parser *parser, size_t max_bytes)
 	const char *end = memchr(text, '\0', left < max_bytes ? left : max_bytes);
 
 	if (!end)
-		return NULL;
+		return nullptr;
 	parser->at += (size_t)(end - text) + 1;
 	return text;
 }
@@ -78,7 +78,7 @@ static bool take_value(struct parser *parser, struct event_argument *argument)
 		argument->type = EVENT_STRING;
 		argument->as_string = take_text(parser, RECORD_STRING_BYTES);
 		skip_padding(parser);
-		return argument->as_string != NULL;
+		return argument->as_string != nullptr;
 	default:
 		return false;
 	}
@@ -137,7 +137,7 @@ bool record_decode(const uint64_t *words, size_t count, struct event *event,
 
 	if (!take_bytes(&parser, &head, sizeof(head)) || head.kind > EVENT_LOSS)
 		return false;
-	event->kind = (enum event_kind)head.kind;
+	event->kind = head.kind;
 	event->ts_ns = head.ts_ns;
 	event->dur_ns = head.dur_ns;
 	event->submission_id = head.submission_id;

@@ -22,7 +22,7 @@ struct record_head {
 	uint64_t ts_ns;
 	uint64_t dur_ns;
 	uint32_t submission_id;
-	uint32_t kind;
+	enum event_kind kind;
 };
 
 struct record_piece {

@@ -103,7 +103,7 @@ void switches_report_unknown(void)
 	for (const struct gpuring_tracepoint *each = tracepoints; each && !reported;
 	     each = each->next) {
 		const char *list =
-			find(each->variable, NULL) == each ? getenv(each->variable) : NULL;
+			find(each->variable, nullptr) == each ? getenv(each->variable) : nullptr;
 
 		for (struct item item; next_item(&list, &item);) {
 			if (find(each->variable, &item))

@@ -25,7 +25,7 @@ static struct {
 	char lines[64 * 1024];
 } file = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static _Thread_local struct wire_thread thread;
+static thread_local struct wire_thread thread;
 static pid_t pid;
 
 static bool names_json(const char *path)
@@ -87,7 +87,7 @@ static int print_argument(char *text, size_t text_bytes, const struct event_argu
 
 static void describe(char *text, const struct event *event, gpuring_trace_formatter *formatter)
 {
-	union gpuring_trace_value values[GPURING_TRACE_MAX_ARGUMENTS] = { 0 };
+	union gpuring_trace_value values[GPURING_TRACE_MAX_ARGUMENTS] = {};
 	size_t used = 0;
 
 	text[0] = '\0';
@@ -156,7 +156,7 @@ void trace_file_flush(void)
 
 void trace_file_forget(void)
 {
-	pthread_mutex_init(&file.lock, NULL);
+	pthread_mutex_init(&file.lock, nullptr);
 	file.used = 0;
 	thread.tid = 0;
 	pid = getpid();

@@ -25,7 +25,7 @@ void track_begin_slice(struct track *track, const struct passage *begin)
 		remove_open(track, 0);
 		track->unpaired++;
 	}
-	track->open[track->depth++] = (struct open_slice){ *begin, NULL };
+	track->open[track->depth++] = (struct open_slice){ *begin, nullptr };
 }
 
 static void emit_slice(const struct track *track, const struct passage *begin,

@@ -24,7 +24,7 @@ struct writer {
 	uint64_t retry_at_ns;
 };
 
-static _Thread_local struct writer thread_writer;
+static thread_local struct writer thread_writer;
 static pthread_key_t exit_key;
 static int (*send_message)(enum wire_message message, int fd);
 
@@ -65,8 +65,9 @@ static inline uint64_t *write_piece(uint64_t *out, struct record_piece piece)
 	return out + piece.words;
 }
 
-__attribute__((noinline)) static void
-write_long_record(struct writer *writer, const struct record *record, struct wire_mark mark)
+[[gnu::noinline]]
+static void write_long_record(struct writer *writer, const struct record *record,
+			      struct wire_mark mark)
 {
 	uint64_t words[RECORD_MAX_WORDS];
 	size_t count = record_join(record, words);
@@ -133,7 +134,8 @@ static int share_ring(struct ring *ring)
 	return error;
 }
 
-__attribute__((noinline)) static bool open_ring(struct writer *writer, uint32_t connection)
+[[gnu::noinline]]
+static bool open_ring(struct writer *writer, uint32_t connection)
 {
 	if (boottime_ns() < writer->retry_at_ns)
 		return false;
@@ -177,5 +179,5 @@ void writer_put(uint32_t connection, const struct record *record)
 
 void writer_forget(void)
 {
-	thread_writer = (struct writer){ 0 };
+	thread_writer = (struct writer){};
 }

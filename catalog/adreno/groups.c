@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* 70 kB in a section of their own, after the other constants, which other GPUs never page in. */
-#define SYMBOLS(name) static const char name[] __attribute__((section(".adreno_symbols")))
+#define SYMBOLS(name) [[gnu::section(".adreno_symbols")]] static const char(name)[]
 
 #include "catalog/adreno/a5xx.def"
 #include "catalog/adreno/a6xx.def"
@@ -33,7 +33,7 @@ static const struct {
 const struct adreno_group *adreno_get_group(enum adreno_generation generation, size_t position)
 {
 	return position < generations[generation].count ? &generations[generation].groups[position]
-							: NULL;
+							: nullptr;
 }
 
 static const char *next_symbol(const char *symbol)
@@ -71,9 +71,9 @@ static const char *bare_symbol(const struct adreno_group *group, const char *nam
 	if (strncmp(name, group->name, length) == 0 && name[length] == '.')
 		name += length + 1;
 	else if (is_binning(group))
-		return NULL;
+		return nullptr;
 	length = strlen(SYMBOL_PREFIX);
-	return strncmp(name, SYMBOL_PREFIX, length) == 0 ? name + length : NULL;
+	return strncmp(name, SYMBOL_PREFIX, length) == 0 ? name + length : nullptr;
 }
 
 bool adreno_find_countable(enum adreno_generation generation, const char *name,

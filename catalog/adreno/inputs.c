@@ -125,7 +125,7 @@ bool adreno_describe(const char *name, struct catalog_counter *about, uint32_t *
 						   .unit = input->unit,
 						   .group = group_name(input->group),
 						   .description = input->description };
-		*id = FIRST_ID + 2 * i + (dot != NULL);
+		*id = FIRST_ID + 2 * i + (dot != nullptr);
 		return true;
 	}
 	return false;

@@ -6,10 +6,7 @@
 #define ARCHITECTURE_MASK 0xf000
 #define PRODUCT_MASK 0xf00f
 
-#define MODEL(model)                                                                               \
-	{                                                                                          \
-		"Mali-" #model, ((model) & (T6XX | T720)) != 0, model                              \
-	}
+#define MODEL(model) { "Mali-" #model, ((model) & (T6XX | T720)) != 0, model }
 
 static const struct {
 	struct mali_model model;
@@ -30,10 +27,10 @@ const struct mali_model *mali_find_model(uint32_t product_id)
 	for (size_t i = 0; key && i < ARRAY_SIZE(models); i++)
 		if (models[i].product_ids[0] == key || models[i].product_ids[1] == key)
 			return &models[i].model;
-	return NULL;
+	return nullptr;
 }
 
 const struct mali_model *mali_get_model(size_t position)
 {
-	return position < ARRAY_SIZE(models) ? &models[position].model : NULL;
+	return position < ARRAY_SIZE(models) ? &models[position].model : nullptr;
 }

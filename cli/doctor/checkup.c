@@ -18,7 +18,7 @@ void checkup_begin(struct checkup *checkup)
 {
 	if (!checkup->document.out)
 		return;
-	document_open(&checkup->document, NULL, '{');
+	document_open(&checkup->document, nullptr, '{');
 	document_open(&checkup->document, "sections", '[');
 }
 
@@ -40,7 +40,7 @@ void checkup_begin_system(struct checkup *checkup, const char *title)
 		style_print(stdout, STYLE_BOLD, "%s\n", title);
 		return;
 	}
-	document_open(&checkup->document, NULL, '{');
+	document_open(&checkup->document, nullptr, '{');
 	document_open(&checkup->document, "checks", '{');
 }
 
@@ -51,7 +51,7 @@ void checkup_begin_gpu(struct checkup *checkup, const struct gpuring_gpu *gpu)
 		identity_print(stdout, gpu);
 		return;
 	}
-	document_open(&checkup->document, NULL, '{');
+	document_open(&checkup->document, nullptr, '{');
 	identity_write(&checkup->document, gpu);
 	document_open(&checkup->document, "checks", '{');
 }

@@ -50,7 +50,7 @@ static void append(char detail[DETAIL_BYTES], const char *separator, const char 
 static void describe_offer(const struct gpuring_gpu *gpu, enum gpuring_feed feed,
 			   char detail[DETAIL_BYTES])
 {
-	size_t counts[GPURING_KIND_CONSTANT + 1] = { 0 };
+	size_t counts[GPURING_KIND_CONSTANT + 1] = {};
 	const struct gpuring_field *field;
 
 	for (size_t i = 0; i < ARRAY_SIZE(offers); i++)
@@ -101,7 +101,7 @@ static void check_feed(struct checkup *checkup, const struct gpuring_gpu *gpu,
 	const struct gpuring_feed_info *info = gpuring_gpu_get_feed(gpu, feed);
 	const char *caveat = caveats[feed];
 	const char *subject = selection_feed_name(feed);
-	struct gpuring_reader *reader = NULL;
+	struct gpuring_reader *reader = nullptr;
 	char detail[DETAIL_BYTES] = "";
 	int result = 0;
 
@@ -136,18 +136,13 @@ void check_gpu(struct checkup *checkup, const struct gpuring_gpu *gpu)
 		check_feed(checkup, gpu, checked_feeds[i]);
 }
 
-static int see_no_clients(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+static int see_no_clients(const struct gpu *, struct drm_client *, size_t)
 {
-	(void)gpu;
-	(void)clients;
-	(void)capacity;
 	return 0;
 }
 
-static int refuse_switch(const struct gpu *gpu, enum kernel_switch which)
+static int refuse_switch(const struct gpu *, enum kernel_switch)
 {
-	(void)gpu;
-	(void)which;
 	return -EACCES;
 }
 
@@ -196,7 +191,7 @@ static void check_gpu_directly(struct checkup *checkup, struct gpu *gpu, uint32_
 size_t check_gpus_directly(struct checkup *checkup)
 {
 	struct gpu gpus[GPU_MAX];
-	size_t count = gpu_probe(&looking_host, NULL, 0, gpus);
+	size_t count = gpu_probe(&looking_host, nullptr, 0, gpus);
 
 	for (uint32_t i = 0; i < count; i++)
 		check_gpu_directly(checkup, &gpus[i], i);

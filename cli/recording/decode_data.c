@@ -102,7 +102,7 @@ bool decode_sample(struct decoder *decoder, enum gpuring_sample_type type)
 	struct summary_gpu *gpu = summary_find_gpu(decoder->summary, index);
 	const char *cause = decoder_get_text(decoder, members, "cause");
 	struct gpuring_sample sample = { .type = type, .values = decoder->values };
-	struct gpuring_owner owner = { 0 };
+	struct gpuring_owner owner = {};
 
 	if (!gpu)
 		return decoder_fail(decoder, "no \"gpu\" line has declared GPU %u", index);

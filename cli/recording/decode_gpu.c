@@ -64,7 +64,7 @@ static void declare_field(struct decoder *decoder, struct summary_gpu *gpu, json
 
 static uint64_t get_processes_baseline_ns(json_object *line)
 {
-	json_object *baseline = NULL;
+	json_object *baseline = nullptr;
 
 	json_pointer_get(line, "/feeds/processes/baseline_ns", &baseline);
 	return json_object_get_uint64(baseline);

@@ -19,14 +19,14 @@ struct decoder *decoder_open(const char *name)
 	struct decoder *decoder = calloc(1, sizeof(*decoder));
 
 	if (!decoder)
-		return NULL;
+		return nullptr;
 	decoder->name = name;
 	decoder->line = line_open();
 	decoder->summary = summary_open();
 	if (decoder->line && decoder->summary)
 		return decoder;
 	decoder_close(decoder);
-	return NULL;
+	return nullptr;
 }
 
 void decoder_close(struct decoder *decoder)
@@ -62,7 +62,7 @@ static const struct member *find_typed(struct decoder *decoder, const struct mem
 		return member;
 	if (member->type != MEMBER_NULL)
 		decoder_fail(decoder, "\"%s\" must be %s", key, type_name);
-	return NULL;
+	return nullptr;
 }
 
 const char *decoder_get_text(struct decoder *decoder, const struct members *members,
@@ -166,12 +166,12 @@ struct summary *decoder_finish(struct decoder *decoder)
 		log_error("%s: there are no samples in it; "
 			  "record again with 'gpuring record -o NAME.jsonl'",
 			  decoder->name);
-		return NULL;
+		return nullptr;
 	}
 	if (summary_settle(summary)) {
 		log_error("%s: %s", decoder->name, strerror(ENOMEM));
-		return NULL;
+		return nullptr;
 	}
-	decoder->summary = NULL;
+	decoder->summary = nullptr;
 	return summary;
 }

@@ -27,8 +27,8 @@ bool decoder_take(struct decoder *decoder);
 struct summary *decoder_finish(struct decoder *decoder);
 
 /* Logs the first failure with its line, and returns false. */
-bool decoder_fail(struct decoder *decoder, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+bool decoder_fail(struct decoder *decoder, const char *format, ...);
 
 /* These fail the decoder for a member of the wrong type, and then return a harmless value. */
 const char *decoder_get_text(struct decoder *decoder, const struct members *members,

@@ -10,7 +10,7 @@ struct line *line_open(void)
 
 	if (!line || !(line->tokener = json_tokener_new())) {
 		free(line);
-		return NULL;
+		return nullptr;
 	}
 	json_tokener_set_flags(line->tokener, JSON_TOKENER_STRICT);
 	return line;
@@ -116,5 +116,5 @@ const struct member *members_find(const struct members *members, const char *key
 		if (members->items[i].key_length == length &&
 		    memcmp(members->items[i].key, key, length) == 0)
 			return &members->items[i];
-	return NULL;
+	return nullptr;
 }

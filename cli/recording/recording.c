@@ -33,7 +33,7 @@ static const char *name_other_format(const char *start, size_t length)
 	if (*start == '\n' && strlen(start) < length && start[strspn(start, " \t\r\n")] != '{')
 		return "it looks like a Perfetto trace, which https://ui.perfetto.dev opens; for a "
 		       "report, record with '-o NAME.jsonl'";
-	return NULL;
+	return nullptr;
 }
 
 static bool is_blank(char character)
@@ -102,7 +102,8 @@ static bool take_ended_lines(struct decoder *decoder, struct buffer *buffer)
 {
 	char *start = buffer->bytes;
 	char *end = start + buffer->used;
-	const char *problem = decoder->line_number ? NULL : name_other_format(start, buffer->used);
+	const char *problem =
+		decoder->line_number ? nullptr : name_other_format(start, buffer->used);
 
 	if (problem) {
 		log_error("%s: %s", decoder->name, problem);
@@ -138,8 +139,8 @@ static bool take_file(struct decoder *decoder, FILE *file, struct buffer *buffer
 struct summary *recording_read(FILE *file, const char *name)
 {
 	struct decoder *decoder = decoder_open(name);
-	struct buffer buffer = { 0 };
-	struct summary *summary = NULL;
+	struct buffer buffer = {};
+	struct summary *summary = nullptr;
 
 	if (!decoder)
 		log_error("%s: %s", name, strerror(ENOMEM));

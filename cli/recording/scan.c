@@ -29,7 +29,7 @@ static char *scan_exponent(char *at)
 
 	if (*at == '+' || *at == '-')
 		at++;
-	return is_digit(*at) ? scan_digits(at, &unused) : NULL;
+	return is_digit(*at) ? scan_digits(at, &unused) : nullptr;
 }
 
 static char *scan_fraction(const char *start, char *at, uint64_t digits, struct member *member)
@@ -40,7 +40,7 @@ static char *scan_fraction(const char *start, char *at, uint64_t digits, struct 
 	char *point = at;
 
 	if (*point == '.' && (at = scan_digits(point + 1, &digits)) == point + 1)
-		return NULL;
+		return nullptr;
 	member->type = MEMBER_NUMBER;
 	if (*at != 'e' && *at != 'E' && *start != '-' && at - start <= MAX_EXACT_DIGITS + 1) {
 		/* Both are exact, so the quotient is rounded once, as strtod() would. */
@@ -48,9 +48,9 @@ static char *scan_fraction(const char *start, char *at, uint64_t digits, struct 
 		return at;
 	}
 	if ((*at == 'e' || *at == 'E') && !(at = scan_exponent(at + 1)))
-		return NULL;
-	member->number = strtod(start, NULL);
-	return isfinite(member->number) ? at : NULL;
+		return nullptr;
+	member->number = strtod(start, nullptr);
+	return isfinite(member->number) ? at : nullptr;
 }
 
 static char *scan_number(char *start, struct member *member)
@@ -60,11 +60,11 @@ static char *scan_number(char *start, struct member *member)
 	char *at = scan_digits(first, &digits);
 
 	if (at == first || at - first > MAX_WHOLE_DIGITS || (*first == '0' && at - first > 1))
-		return NULL;
+		return nullptr;
 	if (*at == '.' || *at == 'e' || *at == 'E')
 		return scan_fraction(start, at, digits, member);
 	if (first > start && (!digits || digits > INT64_MAX))
-		return NULL;
+		return nullptr;
 	member->type = first > start ? MEMBER_NUMBER : MEMBER_WHOLE;
 	member->whole = digits;
 	member->number = first > start ? -(double)digits : (double)digits;
@@ -80,7 +80,7 @@ static char *scan_text(char *at)
 
 	while (!stops[(unsigned char)*at])
 		at++;
-	return *at == '"' ? at : NULL;
+	return *at == '"' ? at : nullptr;
 }
 
 static char *scan_value(char *at, struct member *member)
@@ -89,7 +89,7 @@ static char *scan_value(char *at, struct member *member)
 		member->type = MEMBER_TEXT;
 		member->text = ++at;
 		if (!(at = scan_text(at)))
-			return NULL;
+			return nullptr;
 		member->text_length = (size_t)(at - member->text);
 		return at + 1;
 	}
@@ -105,27 +105,27 @@ static char *scan_value(char *at, struct member *member)
 static char *scan_object(char *at, struct members *members, size_t capacity, struct members *values)
 {
 	if (*at != '{')
-		return NULL;
+		return nullptr;
 	if (at[1] == '}')
 		return at + 2;
 	do {
 		struct member *member = &members->items[members->count];
 
 		if (members->count++ == capacity || at[1] != '"')
-			return NULL;
+			return nullptr;
 		member->key = at + 2;
 		if (!(at = scan_text(at + 2)) || at[1] != ':')
-			return NULL;
+			return nullptr;
 		member->key_length = (size_t)(at - member->key);
 		if (values && strncmp(member->key, "values\"", strlen("values\"")) == 0) {
 			member->type = MEMBER_OTHER;
 			values->count = 0;
-			at = scan_object(at + 2, values, LINE_MAX_VALUES, NULL);
+			at = scan_object(at + 2, values, LINE_MAX_VALUES, nullptr);
 		} else {
 			at = scan_value(at + 2, member);
 		}
 	} while (at && *at == ',');
-	return at && *at == '}' ? at + 1 : NULL;
+	return at && *at == '}' ? at + 1 : nullptr;
 }
 
 static void end_texts(const struct members *members)
@@ -141,7 +141,7 @@ static void end_texts(const struct members *members)
 bool line_scan(struct line *line, char *text, size_t length)
 {
 	json_object_put(line->tree);
-	line->tree = NULL;
+	line->tree = nullptr;
 	line->members = (struct members){ .items = line->member_room };
 	line->values = (struct members){ .items = line->value_room };
 	if (scan_object(text, &line->members, LINE_MAX_MEMBERS, &line->values) != text + length)

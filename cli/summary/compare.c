@@ -45,7 +45,7 @@ static void print_pair(struct table *table, const struct series_field *old,
 		fputc('\n', out);
 		style_print(out, STYLE_BOLD, "%-26s", table->heading);
 		style_print(out, STYLE_DIM, " %21s %21s" CHANGE, "A", "B", "change");
-		table->heading = NULL;
+		table->heading = nullptr;
 	}
 	style_print(out, notable ? STYLE_BOLD : STYLE_PLAIN, COLUMNS, (old ? old : new)->name,
 		    format_cell(old).text, format_cell(new).text);

@@ -25,7 +25,7 @@ double event_get_number(const struct event *event, const char *name)
 
 int frames_watch(struct frames *frames, const struct series *series, uint32_t gpu_index)
 {
-	struct timeline timeline = { 0 };
+	struct timeline timeline = {};
 	int error = frames->timeline_count < FRAMES_MAX_TIMELINES ? timeline_open(&timeline, series)
 								  : 0;
 
@@ -81,7 +81,7 @@ static struct presenter *get_presenter(struct frames *frames, const struct event
 	}
 	if (frames->presenter_count == FRAMES_MAX_PRESENTERS ||
 	    !(presenter = calloc(1, sizeof(*presenter))))
-		return NULL;
+		return nullptr;
 	presenter->pid = event->pid;
 	presenter->tid = event->tid;
 	text_copy(presenter->process, sizeof(presenter->process), event->process);
@@ -96,7 +96,7 @@ static struct worst_frame *rank_frame(struct presenter *presenter, uint64_t dur_
 	while (rank > 0 && presenter->worst[rank - 1].dur_ns < dur_ns)
 		rank--;
 	if (rank == FRAMES_WORST_COUNT)
-		return NULL;
+		return nullptr;
 	presenter->worst_count = MIN(presenter->worst_count + 1, FRAMES_WORST_COUNT);
 
 	struct worst_frame *frame = &presenter->worst[rank];

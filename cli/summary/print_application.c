@@ -85,7 +85,8 @@ static void print_worst(FILE *out, const struct summary *summary, const struct p
 	}
 	style_heading(out, "Worst frames");
 	for (size_t row = 0; row < ARRAY_SIZE(labels); row++)
-		print_row(out, labels[row], rows[row], presenter->worst_count, row ? "ns" : NULL);
+		print_row(out, labels[row], rows[row], presenter->worst_count,
+			  row ? "ns" : nullptr);
 	if (!summary->frames.timeline_count)
 		return;
 	style_print(out, STYLE_DIM, "  device-wide, over each frame:\n");

@@ -5,11 +5,11 @@
 #include "exporter/selection.h"
 
 /* The keys of a roster's first sums, ending in NULL. */
-static const char *const process_keys[] = { "engine_busy", "memory_peak", NULL };
-static const char *const slice_keys[] = { "total_ns", "count", "longest_ns", NULL };
-static const char *const thread_keys[] = {
-	"run_ns", "runs", "cycles", "instructions", "backend_stalls", "cache_misses", "ipc", NULL
-};
+static const char *const process_keys[] = { "engine_busy", "memory_peak", nullptr };
+static const char *const slice_keys[] = { "total_ns", "count", "longest_ns", nullptr };
+static const char *const thread_keys[] = { "run_ns",	   "runs",	     "cycles",
+					   "instructions", "backend_stalls", "cache_misses",
+					   "ipc",	   nullptr };
 
 static void write_roster(struct document *document, const char *key, const struct roster *roster,
 			 const char *const *sum_keys)
@@ -18,7 +18,7 @@ static void write_roster(struct document *document, const char *key, const struc
 	for (size_t i = 0; i < roster->count; i++) {
 		const struct roster_entry *entry = roster->entries[i];
 
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		document_number(document, "pid", entry->pid);
 		if (entry->tid)
 			document_number(document, "tid", entry->tid);
@@ -72,11 +72,11 @@ static void write_verdicts(struct document *document, const struct summary_gpu *
 
 	document_open(document, "verdicts", '[');
 	for (const struct finding *finding = findings; finding < findings + count; finding++) {
-		document_open(document, NULL, '{');
+		document_open(document, nullptr, '{');
 		document_text(document, "name", finding->verdict->name);
 		document_open(document, "evidence", '[');
 		for (size_t i = 0; i < finding->evidence_count; i++)
-			document_text(document, NULL, finding->evidence[i]);
+			document_text(document, nullptr, finding->evidence[i]);
 		document_close(document, ']');
 		document_text(document, "advice", finding->verdict->advice);
 		document_close(document, '}');
@@ -86,7 +86,7 @@ static void write_verdicts(struct document *document, const struct summary_gpu *
 
 static void write_gpu(struct document *document, const struct summary_gpu *gpu)
 {
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	identity_write(document, &gpu->identity);
 	write_feeds(document, gpu);
 	write_values(document, gpu->feeds, GPURING_FEED_PROCESSES);
@@ -110,7 +110,7 @@ static void write_percentiles(struct document *document, const char *key,
 static void write_device_wide(struct document *document, const struct summary *summary,
 			      const struct worst_frame *frame, uint32_t gpu_index)
 {
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	document_number(document, "gpu", gpu_index);
 	for (size_t i = 0; i < summary->frames.timeline_count; i++) {
 		const struct timeline *timeline = &summary->frames.timelines[i];
@@ -128,7 +128,7 @@ static void write_device_wide(struct document *document, const struct summary *s
 static void write_worst(struct document *document, const struct summary *summary,
 			const struct worst_frame *frame)
 {
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	document_number(document, "frame", frame->number);
 	document_number(document, "ts_ns", (double)frame->end_ns);
 	document_number(document, "dur_ns", (double)frame->dur_ns);
@@ -144,7 +144,7 @@ static void write_worst(struct document *document, const struct summary *summary
 static void write_presenter(struct document *document, const struct summary *summary,
 			    const struct presenter *presenter)
 {
-	document_open(document, NULL, '{');
+	document_open(document, nullptr, '{');
 	document_number(document, "pid", presenter->pid);
 	document_number(document, "tid", presenter->tid);
 	document_text(document, "process", presenter->process);

@@ -26,18 +26,18 @@ static struct roster_entry *add_entry(struct roster *roster, const struct roster
 		array_grow(roster->entries, roster->count, sizeof(struct roster_entry *));
 
 	if (!entries)
-		return NULL;
+		return nullptr;
 	roster->entries = entries;
 
 	struct roster_entry *entry = malloc(sizeof(*entry) + roster->sum_count * sizeof(double));
 	if (!entry)
-		return NULL;
+		return nullptr;
 	*entry = *key;
 	for (size_t i = 0; i < roster->sum_count; i++)
 		entry->sums[i] = NAN;
 	if (!tsearch(entry, &roster->tree, compare_keys)) {
 		free(entry);
-		return NULL;
+		return nullptr;
 	}
 	return entries[roster->count++] = entry;
 }
@@ -89,5 +89,5 @@ void roster_clear(struct roster *roster)
 {
 	tdestroy(roster->tree, free);
 	free(roster->entries);
-	*roster = (struct roster){ 0 };
+	*roster = (struct roster){};
 }

@@ -86,10 +86,10 @@ static const struct verdict unclear_without_load = {
 };
 
 /* clang-format off */
-#define REACHES(field, percent) { field, AT_LEAST, percent, NULL }
-#define UNDER(field, percent) { field, BELOW, percent, NULL }
+#define REACHES(field, percent) { field, AT_LEAST, percent, nullptr }
+#define UNDER(field, percent) { field, BELOW, percent, nullptr }
 #define OUTWEIGHS(field, other) { field, AT_LEAST, 1, other }
-#define LACKS(field) { field, UNKNOWN, 0, NULL }
+#define LACKS(field) { field, UNKNOWN, 0, nullptr }
 #define FULL REACHES(RULE_LOAD, SATURATED_PERCENT)
 
 const struct rule verdict_rules[] = {
@@ -135,6 +135,6 @@ const struct rule verdict_rules[] = {
 	{ &unclear_phases, { UNDER(RULE_LOAD, SATURATED_PERCENT), REACHES("saturated", 25) } },
 	{ &unclear_middling, { REACHES(RULE_MOST_LOAD, 70), UNDER(RULE_LOAD, SATURATED_PERCENT) } },
 	{ .verdict = &unclear_without_load },
-	{ 0 },
+	{},
 };
 /* clang-format on */

@@ -36,7 +36,7 @@ void saturation_add(struct saturation *saturation, const struct gpuring_sample *
 		return;
 	judge(saturation, saturation->whole);
 	saturation->whole = saturation->open;
-	saturation->open = (struct load_window){ 0 };
+	saturation->open = (struct load_window){};
 }
 
 double saturation_settle(struct saturation *saturation, double run_ns)

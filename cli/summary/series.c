@@ -91,7 +91,7 @@ struct series_field *series_add_result(struct series *series, const char *name, 
 					     .constant = value };
 	int position = isnan(value) ? -ENODATA : series_add_field(series, &field, false);
 
-	return position < 0 ? NULL : &series->fields[position];
+	return position < 0 ? nullptr : &series->fields[position];
 }
 
 struct series_field *series_find(const struct series *series, const char *name)
@@ -99,7 +99,7 @@ struct series_field *series_find(const struct series *series, const char *name)
 	for (size_t i = 0; i < series->field_count; i++)
 		if (strcmp(series->fields[i].name, name) == 0)
 			return &series->fields[i];
-	return NULL;
+	return nullptr;
 }
 
 static int find_input(void *context, const char *name)
@@ -199,7 +199,7 @@ static const char *longest_state(const struct series_states *states)
 	for (size_t i = 1; i < states->count; i++)
 		if (states->held_ns[i] > states->held_ns[longest])
 			longest = i;
-	return states->held_ns[longest] > 0 ? states->names[longest] : NULL;
+	return states->held_ns[longest] > 0 ? states->names[longest] : nullptr;
 }
 
 /* A total that was known for only part of the run enters a formula at its rate over that part. */
@@ -257,5 +257,5 @@ void series_clear(struct series *series)
 	}
 	free(series->fields);
 	free(series->inputs);
-	*series = (struct series){ 0 };
+	*series = (struct series){};
 }

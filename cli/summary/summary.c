@@ -15,7 +15,7 @@ struct summary *summary_open(void)
 	struct summary *summary = calloc(1, sizeof(*summary));
 
 	if (!summary)
-		return NULL;
+		return nullptr;
 	summary->threads.sum_count = THREAD_SUM_COUNT;
 	summary->slices.sum_count = SLICE_SUM_COUNT;
 	summary->first_ns = UINT64_MAX;
@@ -44,7 +44,7 @@ struct summary_gpu *summary_find_gpu(const struct summary *summary, uint32_t ind
 	for (size_t i = 0; i < summary->gpu_count; i++)
 		if (summary->gpus[i].identity.index == index)
 			return (struct summary_gpu *)&summary->gpus[i];
-	return NULL;
+	return nullptr;
 }
 
 struct summary_gpu *summary_add_gpu(struct summary *summary, const struct gpuring_gpu *gpu)
@@ -157,7 +157,7 @@ int summary_settle(struct summary *summary)
 
 const struct series_field *summary_find_field(const struct summary_gpu *gpu, const char *name)
 {
-	const struct series_field *field = NULL;
+	const struct series_field *field = nullptr;
 
 	for (size_t feed = 0; !field && feed < GPURING_FEED_PROCESSES; feed++)
 		field = series_find(&gpu->feeds[feed], name);
@@ -168,5 +168,5 @@ const struct series_field *summary_find_known(const struct summary_gpu *gpu, con
 {
 	const struct series_field *field = summary_find_field(gpu, name);
 
-	return field && !field->scant && !isnan(field->value) ? field : NULL;
+	return field && !field->scant && !isnan(field->value) ? field : nullptr;
 }

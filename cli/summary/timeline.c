@@ -48,7 +48,7 @@ int timeline_open(struct timeline *timeline, const struct series *series)
 	timeline->series = series;
 	for (size_t i = 0; i < ARRAY_SIZE(wanted_metrics); i++) {
 		const struct series_field *field = series_find(series, wanted_metrics[i]);
-		struct formula *formula = NULL;
+		struct formula *formula = nullptr;
 
 		if (field && field->formula && timeline->metric_count < TIMELINE_MAX_METRICS &&
 		    !formula_compile(field->formula_text, field->unit, keep_input, timeline,
@@ -112,8 +112,8 @@ void timeline_measure(const struct timeline *timeline, uint64_t start_ns, uint64
 {
 	const struct series *series = timeline->series;
 	double *values = series_get_values(series);
-	double start[ROW_TOTALS + TIMELINE_MAX_TOTALS] = { 0 };
-	double end[ROW_TOTALS + TIMELINE_MAX_TOTALS] = { 0 };
+	double start[ROW_TOTALS + TIMELINE_MAX_TOTALS] = {};
+	double end[ROW_TOTALS + TIMELINE_MAX_TOTALS] = {};
 	double duration_ns = (double)(end_ns - start_ns);
 	bool known =
 		start_ns >= series->first_ns &&

@@ -8,7 +8,7 @@
 
 static const struct series_field *find_subject(const struct summary_gpu *gpu, const char *names)
 {
-	const struct series_field *field = NULL;
+	const struct series_field *field = nullptr;
 
 	while (!field && *names) {
 		char name[SERIES_NAME_BYTES];
@@ -24,7 +24,7 @@ static bool holds(const struct summary_gpu *gpu, const struct rule_condition *co
 {
 	const struct series_field *field = find_subject(gpu, condition->field);
 	const struct series_field *other =
-		condition->times_field ? summary_find_known(gpu, condition->times_field) : NULL;
+		condition->times_field ? summary_find_known(gpu, condition->times_field) : nullptr;
 	char limit[96];
 
 	if (condition->comparison == UNKNOWN)

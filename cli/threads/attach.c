@@ -95,7 +95,7 @@ static struct group *add_groups(struct tracker *tracker)
 		array_grow(tracker->groups, tracker->groups_count, sizeof(struct group *));
 
 	if (!all)
-		return NULL;
+		return nullptr;
 	tracker->groups = all;
 
 	struct group *groups = calloc((size_t)tracker->cpu_count, sizeof(*groups));
@@ -163,7 +163,7 @@ static int open_buffer(const struct tracker *tracker, struct perf_buffer *buffer
 {
 	int error = perf_buffer_open(buffer, cpu, data_bytes);
 
-	return error ? error : socket_watch(tracker->source.fd, buffer->fd, NULL);
+	return error ? error : socket_watch(tracker->source.fd, buffer->fd, nullptr);
 }
 
 static int prepare_cpu(struct tracker *tracker, int number, size_t records_bytes)

@@ -46,8 +46,8 @@ static void choose_outermost_cache(const char *folder, const char *pmu, struct c
 		if (file_read(text, sizeof(text), "%s/%s/events/%s", folder, pmu, refills[i]) <
 		    (int)sizeof(prefix))
 			continue;
-		event->type = (uint32_t)strtoul(type, NULL, 10);
-		event->config = strtoull(text + strlen(prefix), NULL, 0);
+		event->type = (uint32_t)strtoul(type, nullptr, 10);
+		event->config = strtoull(text + strlen(prefix), nullptr, 0);
 		return;
 	}
 }

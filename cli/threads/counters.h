@@ -4,7 +4,6 @@
 #include "base/clock.h"
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>

@@ -27,7 +27,7 @@ int perf_buffer_open(struct perf_buffer *buffer, int cpu, size_t data_bytes)
 	if (fd < 0)
 		return fd;
 
-	void *map = mmap(NULL, map_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *map = mmap(nullptr, map_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (map == MAP_FAILED) {
 		close(fd);
 		return -ENOMEM; /* EPERM here means the limit on locked memory */
@@ -84,5 +84,5 @@ void perf_buffer_close(struct perf_buffer *buffer)
 		return;
 	munmap(buffer->control, buffer->map_bytes);
 	close(buffer->fd);
-	*buffer = (struct perf_buffer){ 0 };
+	*buffer = (struct perf_buffer){};
 }

@@ -42,7 +42,7 @@ struct final_count {
 
 static struct stamp stamp_of(const struct perf_record *record)
 {
-	struct stamp stamp = { 0 };
+	struct stamp stamp = {};
 
 	if (record->header.type == PERF_RECORD_SAMPLE)
 		memcpy(&stamp, record->words, sizeof(stamp));
@@ -56,7 +56,7 @@ static void take_sample(struct tracker *tracker, int cpu, struct thread *thread,
 			const struct perf_record *record)
 {
 	struct sample sample;
-	struct counts counts = { 0 };
+	struct counts counts = {};
 	size_t member = 1;
 
 	memcpy(&sample, record->words, sizeof(sample));
@@ -110,7 +110,7 @@ static void take_overflow(struct tracker *tracker, struct cpu *cpu, uint64_t los
 {
 	tracker->lost_records += lost_records;
 	cpu->overflows++;
-	cpu->running = NULL;
+	cpu->running = nullptr;
 }
 
 static void take_record(struct tracker *tracker, int cpu, const struct perf_record *record)
@@ -146,7 +146,7 @@ static void take_record(struct tracker *tracker, int cpu, const struct perf_reco
 /* Takes the records of the CPU with the oldest one, until another CPU has an older. */
 static bool take_oldest_run(struct tracker *tracker, uint64_t until_ns)
 {
-	struct perf_record record = { 0 };
+	struct perf_record record = {};
 	uint64_t oldest_ns = until_ns;
 	int oldest = -1;
 
@@ -175,7 +175,7 @@ static void take_final_counts(struct tracker *tracker, int cpu, enum counter cou
 {
 	struct perf_buffer *buffer = &tracker->cpus[cpu].final_counts[counter];
 
-	for (struct perf_record record = { 0 }; perf_buffer_peek(buffer, &record);) {
+	for (struct perf_record record = {}; perf_buffer_peek(buffer, &record);) {
 		struct final_count count;
 
 		perf_buffer_consume(buffer, &record);

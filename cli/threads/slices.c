@@ -81,7 +81,7 @@ void slices_count(struct tracker *tracker, int number, struct thread *thread, ui
 {
 	struct cpu *cpu = &tracker->cpus[number];
 	struct residence *residence = &thread->on[number];
-	struct slice *slice = is_running(tracker, number, thread) ? &cpu->slice : NULL;
+	struct slice *slice = is_running(tracker, number, thread) ? &cpu->slice : nullptr;
 
 	/* A thread born while we attached to its process has an inherited group beside its own. */
 	if (residence->group && residence->group->id != group_id) {
@@ -100,7 +100,7 @@ void slices_leave(struct tracker *tracker, int number, struct thread *thread, ui
 
 	if (!is_running(tracker, number, thread))
 		return;
-	cpu->running = NULL;
+	cpu->running = nullptr;
 	cpu->slice.end_ns = MAX(ts_ns, cpu->slice.begin_ns);
 	report(tracker, thread, number, &cpu->slice);
 }
@@ -110,7 +110,7 @@ void slices_exit(struct tracker *tracker, int number, struct thread *thread, uin
 	struct cpu *cpu = &tracker->cpus[number];
 
 	if (is_running(tracker, number, thread)) {
-		cpu->running = NULL;
+		cpu->running = nullptr;
 		thread->last_slice = cpu->slice;
 		thread->last_slice.end_ns = MAX(ts_ns, cpu->slice.begin_ns);
 		thread->last_cpu = number;
@@ -125,7 +125,7 @@ void slices_count_final(struct tracker *tracker, int cpu, int32_t tid, enum coun
 		if (thread->tid != tid || thread->owns_groups)
 			continue;
 		charge(&tracker->cpus[cpu], &thread->on[cpu],
-		       thread->last_cpu == cpu ? &thread->last_slice : NULL, counter, value);
+		       thread->last_cpu == cpu ? &thread->last_slice : nullptr, counter, value);
 		return;
 	}
 }
@@ -162,7 +162,7 @@ static void charge_remainder(struct tracker *tracker, struct thread *thread)
 	const struct cpu *cpu = &tracker->cpus[thread->last_cpu];
 	struct residence *residence = &thread->on[thread->last_cpu];
 	const struct group *group = residence->group;
-	struct counts totals = { 0 };
+	struct counts totals = {};
 
 	for (size_t i = 0; group && i < COUNTER_COUNT; i++)
 		if (cpu->counters & 1U << i &&

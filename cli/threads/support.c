@@ -20,7 +20,7 @@ static const char *explain_refusal(struct threads_support *support)
 	snprintf(support->detail, sizeof(support->detail),
 		 "the kernel refuses perf_event_open (kernel.perf_event_paranoid is %s)",
 		 level[0] ? level : "unknown");
-	if (strtol(level, NULL, 10) > HIGHEST_USABLE_PARANOIA)
+	if (strtol(level, nullptr, 10) > HIGHEST_USABLE_PARANOIA)
 		return "run 'sudo sysctl kernel.perf_event_paranoid=1', or run gpuring as root or "
 		       "with CAP_PERFMON";
 	return "another user's process needs root or CAP_PERFMON, "
@@ -56,7 +56,7 @@ static int try_event(struct counter_event event, int cpu)
 void threads_check(struct threads_support *support)
 {
 	struct counter_event switches = { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES };
-	int errors[COUNTER_COUNT] = { 0 };
+	int errors[COUNTER_COUNT] = {};
 	int error = try_event(switches, -1);
 
 	if (error) {

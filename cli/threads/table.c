@@ -24,7 +24,7 @@ struct thread *table_add(struct tracker *tracker, int32_t pid, int32_t tid)
 		calloc(1, sizeof(*thread) + (size_t)tracker->cpu_count * sizeof(thread->on[0]));
 
 	if (!thread)
-		return NULL;
+		return nullptr;
 	thread->pid = pid;
 	thread->tid = tid;
 	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
@@ -39,7 +39,7 @@ struct thread *table_add_running(struct tracker *tracker, int32_t pid, int32_t t
 	struct thread *thread = table_add(tracker, pid, tid);
 
 	if (!thread)
-		return NULL;
+		return nullptr;
 	file_read(thread->name, sizeof(thread->name), "/proc/%d/task/%d/comm", pid, tid);
 	file_read(thread->process, sizeof(thread->process), "/proc/%d/comm", pid);
 	/* Its birth was missed, so after any overflow its earlier counts are unknown. */
@@ -73,7 +73,7 @@ void table_free_thread(struct tracker *tracker, struct thread *thread)
 		attach_close_groups(tracker, thread->groups);
 	for (int cpu = 0; cpu < tracker->cpu_count; cpu++)
 		if (tracker->cpus[cpu].running == thread)
-			tracker->cpus[cpu].running = NULL;
+			tracker->cpus[cpu].running = nullptr;
 	free(thread);
 }
 

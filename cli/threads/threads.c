@@ -89,13 +89,13 @@ static int follow_thread(struct tracker *tracker, pid_t pid, pid_t tid)
 static int follow_listed_threads(struct tracker *tracker, pid_t pid)
 {
 	int fd = file_open("/proc/%d/task", pid);
-	DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
+	DIR *tasks = fd < 0 ? nullptr : fdopendir(fd);
 	int count = 0;
 
 	if (!tasks)
 		return fd == -ENOENT ? -ESRCH : -errno;
 	for (const struct dirent *task; count >= 0 && (task = readdir(tasks));) {
-		pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+		pid_t tid = (pid_t)strtol(task->d_name, nullptr, 10);
 
 		if (tid <= 0 || table_find(tracker, tid))
 			continue;
@@ -116,7 +116,7 @@ static int find_process(pid_t tid)
 	file_read(status, sizeof(status), "/proc/%d/status", tid);
 
 	const char *line = strstr(status, key);
-	return line ? (int)strtol(line + strlen(key), NULL, 10) : -ESRCH;
+	return line ? (int)strtol(line + strlen(key), nullptr, 10) : -ESRCH;
 }
 
 static int follow(struct tracker *tracker, pid_t id)
@@ -160,8 +160,8 @@ static int start(struct tracker *tracker, pid_t id, counter_chooser *choose)
 	bool quick = tracker->has_counters && !tracker->groups_inherit &&
 		     tracker->scope != THREADS_THREAD;
 	struct timespec period = timespec_from_ns(quick ? QUICK_TICK_NS : TICK_NS);
-	timerfd_settime(tracker->timer, 0, &(struct itimerspec){ period, period }, NULL);
-	error = socket_watch(tracker->source.fd, tracker->timer, NULL);
+	timerfd_settime(tracker->timer, 0, &(struct itimerspec){ period, period }, nullptr);
+	error = socket_watch(tracker->source.fd, tracker->timer, nullptr);
 	return error ? error : follow(tracker, id);
 }
 

@@ -155,7 +155,7 @@ void draw_engines(struct area *area, const struct monitor *monitor)
 	     engine < device->engines + device->engine_count; engine++) {
 		struct quantity busy = quantity_scaled(device->values[engine->position], "percent");
 
-		if (snprintf(NULL, 0, "  %s %s", engine->name, busy.text) > row.width)
+		if (snprintf(nullptr, 0, "  %s %s", engine->name, busy.text) > row.width)
 			break;
 		screen_print(&row, INK_PLAIN, "  %s ", engine->name);
 		screen_print(&row, INK_BOLD, "%s", busy.text);

@@ -20,7 +20,7 @@ const char *const monitor_metrics[] = {
 	"gpu_busy",	"frag_queue_util", "nonfrag_queue_util", "core_exec_util", "alu_util",
 	"texture_util", "loadstore_util",  "ext_read_stall",	 "ext_read_bw",	   "ext_write_bw",
 	"shader_busy",	"fragment_share",  "vertex_share",	 "alu_active",	   "tex_busy",
-	"mem_stall",	"tex_read_bw",	   "vertex_read_bw",	 "l2_write_bw",	   NULL,
+	"mem_stall",	"tex_read_bw",	   "vertex_read_bw",	 "l2_write_bw",	   nullptr,
 };
 
 int gauge_find(const struct gauge *gauge, const char *name)
@@ -55,7 +55,7 @@ static void gauge_close(struct gauge *gauge)
 {
 	selection_close_stream(&gauge->stream);
 	free(gauge->values);
-	*gauge = (struct gauge){ 0 };
+	*gauge = (struct gauge){};
 }
 
 static void find_engines(struct gauge *gauge)
@@ -77,7 +77,7 @@ static void find_engines(struct gauge *gauge)
 static void gauge_open(struct monitor *monitor, enum gpuring_feed feed, const char *const *globs)
 {
 	struct gauge *gauge = &monitor->gauges[feed];
-	struct selection selection = { 0 };
+	struct selection selection = {};
 
 	while (*globs)
 		selection_add_globs(&selection, *globs++);
@@ -108,7 +108,7 @@ static void switch_counters(struct monitor *monitor)
 
 void monitor_open(struct monitor *monitor, const struct gpuring_gpu *gpu, uint64_t period_ns)
 {
-	static const char *const levels_and_metrics[] = { "[[:lower:]]*", NULL };
+	static const char *const levels_and_metrics[] = { "[[:lower:]]*", nullptr };
 
 	*monitor =
 		(struct monitor){ .gpu = gpu, .period_ns = period_ns, .updated_ns = boottime_ns() };

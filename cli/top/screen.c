@@ -51,7 +51,7 @@ bool screen_open(void)
 	const char *name = getenv("TERM");
 
 	setlocale(LC_CTYPE, "");
-	if (!name || !(terminal = newterm(NULL, stdout, stdin))) {
+	if (!name || !(terminal = newterm(nullptr, stdout, stdin))) {
 		log_error("the terminal type '%s' is unknown; try TERM=vt100", name ? name : "");
 		return false;
 	}
@@ -95,7 +95,8 @@ void screen_show(void)
 
 static void choose(enum ink ink)
 {
-	attr_set(inks[ink].attributes, (short)(coloured && inks[ink].colour >= 0 ? ink : 0), NULL);
+	attr_set(inks[ink].attributes, (short)(coloured && inks[ink].colour >= 0 ? ink : 0),
+		 nullptr);
 }
 
 static void put(int row, int column, wchar_t character)

@@ -33,8 +33,8 @@ void screen_show(void);
 bool screen_has_unicode(void);
 
 /* Writes on the first row of `area` as much as fits, and takes that from its left. */
-void screen_print(struct area *area, enum ink ink, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+void screen_print(struct area *area, enum ink ink, const char *format, ...);
 
 /* Makes the first row a band, to be written on with INK_BAND. */
 void screen_band(struct area area);

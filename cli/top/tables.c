@@ -129,7 +129,7 @@ static void draw_heading(struct area row, const struct view *view)
 	screen_band(row);
 	draw_heading_cell(&row, view, SORT_PID, 8, "PID");
 	draw_heading_cell(&row, view, SORT_BUSY, 9, "BUSY");
-	draw_engine_cells(&row, view, NULL, room);
+	draw_engine_cells(&row, view, nullptr, room);
 	draw_heading_cell(&row, view, SORT_MEMORY, 11, "MEMORY");
 	screen_print(&row, INK_BAND, "  ");
 	draw_heading_cell(&row, view, SORT_NAME, 0, "NAME");

@@ -78,7 +78,7 @@ void msm_add_fields(struct tally *tally, const struct adreno_chip *chip, uint64_
 	list_countable(tally, adreno_busy_countable(chip->generation));
 	add_constants(source, chip, top_clock_hz);
 	for (size_t i = 0; adreno_get_metric(chip->generation, i, &metric); i++) {
-		struct formula *formula = NULL;
+		struct formula *formula = nullptr;
 
 		formula_compile(metric.formula, metric.unit, list_countable, tally, &formula);
 		free(formula);

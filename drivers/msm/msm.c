@@ -23,20 +23,20 @@ int msm_read_upsets(const struct msm *msm, struct msm_upsets *upsets)
 /* The driver's version does not reveal the stream; an empty request does, and changes nothing. */
 static const struct msm_path *choose_path(const struct msm *msm, int fd, struct source_feed *feed)
 {
-	struct msm_perfcntr_config nothing = { 0 };
+	struct msm_perfcntr_config nothing = {};
 
 	if (msm->chip.generation == ADRENO_UNKNOWN) {
 		snprintf(feed->note, sizeof(feed->note),
 			 "%s is of a generation with no counter table; please report its id",
 			 msm->chip.model);
-		return NULL;
+		return nullptr;
 	}
 	if (node_call(fd, MSM_IOCTL_PERFCNTR_CONFIG, &nothing) == 0)
 		return &msm_stream_path;
 	if (msm->chip.generation == ADRENO_A8XX) {
 		snprintf(feed->note, sizeof(feed->note),
 			 "the counters of %s need Linux 7.2 or later", msm->chip.model);
-		return NULL;
+		return nullptr;
 	}
 	feed->intrusive = true;
 	text_copy(feed->note, sizeof(feed->note),
@@ -141,7 +141,7 @@ static void msm_stop(struct source *source)
 	msm->path->stop(msm);
 	file_close(&msm->node_fd);
 	/* Queues and buffers went with the node. */
-	msm->submit = (struct msm_submit){ 0 };
+	msm->submit = (struct msm_submit){};
 }
 
 /*

@@ -68,7 +68,7 @@ uint32_t msm_write_commands(const struct tally *tally, uint64_t address, uint32_
 {
 	uint32_t timestamp_register =
 		tally->generation == ADRENO_A5XX ? A5XX_TIMESTAMP_REGISTER : TIMESTAMP_REGISTER;
-	struct slot slots[TALLY_MAX_COUNTERS] = { 0 };
+	struct slot slots[TALLY_MAX_COUNTERS] = {};
 	uint32_t *at = run(words, CP_WAIT_FOR_IDLE, 0);
 
 	/* Selecting every time repairs what a suspend or another program has undone. */

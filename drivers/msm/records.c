@@ -46,7 +46,7 @@ static const struct record *get_before(const struct records *records, size_t pos
 {
 	if (position)
 		return get_held(records, position - 1);
-	return records->has_previous ? &records->previous : NULL;
+	return records->has_previous ? &records->previous : nullptr;
 }
 
 static bool continues(const struct records *records, size_t position)

@@ -217,7 +217,7 @@ static void stream_stop(struct msm *msm)
 	file_close(&msm->stream.fd);
 	file_close(&msm->stream.power_fd);
 	free(msm->stream.records.buffer);
-	msm->stream.records.buffer = NULL;
+	msm->stream.records.buffer = nullptr;
 }
 
 /* The longest period leaves several records between a GPU's last work and its autosuspend. */

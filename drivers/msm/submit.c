@@ -11,9 +11,9 @@
 /* Ring 0, and in the middle: kernels disagree on which end of a ring's priorities goes first. */
 #define QUEUE_PRIORITY 1
 
-_Static_assert(MSM_MAX_COMMAND_WORDS * sizeof(uint32_t) <= BUFFER_BYTES &&
-		       sizeof(struct msm_reading) <= BUFFER_BYTES,
-	       "a buffer holds the largest plan");
+static_assert(MSM_MAX_COMMAND_WORDS * sizeof(uint32_t) <= BUFFER_BYTES &&
+		      sizeof(struct msm_reading) <= BUFFER_BYTES,
+	      "a buffer holds the largest plan");
 
 /* Some binning groups share their select registers with a render group, which would lose. */
 static void submit_limit_slots(struct msm *msm)
@@ -55,7 +55,8 @@ static int map_buffer(int fd, struct msm_buffer *buffer)
 	if (error)
 		return error;
 
-	void *map = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+	void *map =
+		mmap(nullptr, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
 	if (map == MAP_FAILED)
 		return -errno;
 	buffer->map = map;
@@ -66,7 +67,7 @@ static void unmap_buffer(struct msm_buffer *buffer)
 {
 	if (buffer->map)
 		munmap(buffer->map, BUFFER_BYTES);
-	buffer->map = NULL;
+	buffer->map = nullptr;
 }
 
 static int run_job(const struct msm *msm, struct msm_reading *reading)

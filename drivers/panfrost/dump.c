@@ -62,7 +62,8 @@ void dump_lay_out(struct dump_layout *layout, const struct mali_model *model,
 
 void dump_add_column(struct dump_columns *columns, uint32_t word)
 {
-	struct dump_run *last = columns->run_count ? &columns->runs[columns->run_count - 1] : NULL;
+	struct dump_run *last =
+		columns->run_count ? &columns->runs[columns->run_count - 1] : nullptr;
 
 	if (last && (uint32_t)(last->word + last->length) == word)
 		last->length++;

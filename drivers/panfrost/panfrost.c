@@ -144,12 +144,10 @@ static int set_enabled(const struct panfrost *mali, bool enabled)
 	return node_call(mali->fd, PANFROST_ENABLE, &(struct panfrost_enable){ .enable = enabled });
 }
 
-static enum gpuring_cause panfrost_configure(struct source *source, uint64_t period_ns,
-					     bool restart)
+static enum gpuring_cause panfrost_configure(struct source *source, uint64_t, bool restart)
 {
 	struct panfrost *mali = source->state;
 
-	(void)period_ns;
 	if (!restart)
 		return GPURING_CAUSE_NONE;
 
@@ -183,7 +181,8 @@ static void add_dump(struct source *source, enum dump_state state, uint64_t befo
 	uint32_t *dump = mali->dump;
 
 	if (state == DUMP_COUNTED)
-		dump_accumulate(&mali->layout, dump, totals, cores->wanted ? cores->values : NULL);
+		dump_accumulate(&mali->layout, dump, totals,
+				cores->wanted ? cores->values : nullptr);
 	if (mali->has_clock)
 		mali_clock_account(&mali->clock, now_ns - mali->last_ns,
 				   after_ns - mali->last_earliest_ns,

@@ -32,6 +32,6 @@ struct panfrost_dump {
 #define PANFROST_ENABLE _IOW('d', 0x46, struct panfrost_enable)
 #define PANFROST_DUMP _IOW('d', 0x47, struct panfrost_dump)
 
-_Static_assert(PANFROST_GET_PARAM == 0xc0106444, "kernel interface");
-_Static_assert(PANFROST_ENABLE == 0x40086446, "kernel interface");
-_Static_assert(PANFROST_DUMP == 0x40086447, "kernel interface");
+static_assert(PANFROST_GET_PARAM == 0xc0106444);
+static_assert(PANFROST_ENABLE == 0x40086446);
+static_assert(PANFROST_DUMP == 0x40086447);

@@ -32,7 +32,7 @@ static void read_cgroup(struct kept_file *file, const char *process, struct drm_
 	char *line = strstr(text, "\n0::");
 	line = line ? line : strstr(text, ":name=systemd:");
 
-	char *path = line ? strchr(line, '/') : NULL;
+	char *path = line ? strchr(line, '/') : nullptr;
 	text_copy(client->cgroup, sizeof(client->cgroup), path ? strsep(&path, "\n") : "");
 }
 

@@ -16,8 +16,8 @@ struct clock_files {
 	double hz_per_unit;
 };
 
-static const struct clock_files devfreq = { "cur_freq", "min_freq", "max_freq", NULL, 1 };
-static const struct clock_files hwmon = { "freq1_input", NULL, NULL, NULL, 1 };
+static const struct clock_files devfreq = { "cur_freq", "min_freq", "max_freq", nullptr, 1 };
+static const struct clock_files hwmon = { "freq1_input", nullptr, nullptr, nullptr, 1 };
 static const struct clock_files i915 = {
 	"gt_act_freq_mhz", "gt_min_freq_mhz", "gt_max_freq_mhz", "gt_RP0_freq_mhz", 1e6,
 };
@@ -33,7 +33,7 @@ static const struct clock_files *find_files(const struct gpu *gpu, char folder[S
 	if (!isnan(sysfs_number(folder, xe.top)))
 		return &xe;
 	snprintf(folder, SYSFS_PATH_BYTES, "%s/drm/card%d", gpu->sysfs, gpu->card_minor);
-	return isnan(sysfs_number(folder, i915.top)) ? NULL : &i915;
+	return isnan(sysfs_number(folder, i915.top)) ? nullptr : &i915;
 }
 
 static double read_hz(const struct clocks *clocks, struct kept_file *file, const char *name)

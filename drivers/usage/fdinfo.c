@@ -19,8 +19,8 @@ static uint64_t parse_value(char *text)
 		const char *name;
 		uint64_t scale;
 	} units[] = {
-		{ "", 1 },   { "ns", 1 },     { "KiB", 1 << 10 }, { "MiB", 1 << 20 },
-		{ "Hz", 1 }, { "KHz", 1000 }, { "MHz", 1000000 }, { "GiB", 1 << 30 },
+		{ "", 1 },   { "ns", 1 },     { "KiB", 1 << 10 },   { "MiB", 1 << 20 },
+		{ "Hz", 1 }, { "KHz", 1000 }, { "MHz", 1'000'000 }, { "GiB", 1 << 30 },
 	};
 	char *unit;
 
@@ -42,7 +42,7 @@ const struct fdinfo_engine *fdinfo_find_engine(const struct fdinfo *info, const 
 	for (uint32_t i = 0; i < info->engine_count; i++)
 		if (strcmp(info->engines[i].name, name) == 0)
 			return &info->engines[i];
-	return NULL;
+	return nullptr;
 }
 
 /* The engine that `key` names after `prefix`, added if new. NULL for another key, or no room. */
@@ -54,7 +54,7 @@ static struct fdinfo_engine *engine_of(struct fdinfo *info, const char *key, con
 					.elapsed_cycles = FDINFO_ABSENT };
 
 	if (!text_starts_with(key, prefix))
-		return NULL;
+		return nullptr;
 
 	const unsigned char *name = (const unsigned char *)key + strlen(prefix);
 	for (size_t i = 0; name[i] && i < sizeof(engine.name) - 1; i++)
@@ -64,7 +64,7 @@ static struct fdinfo_engine *engine_of(struct fdinfo *info, const char *key, con
 	if (known)
 		return &info->engines[known - info->engines];
 	if (!engine.name[0] || info->engine_count == FDINFO_ENGINES_MAX)
-		return NULL;
+		return nullptr;
 	info->engines[info->engine_count] = engine;
 	return &info->engines[info->engine_count++];
 }

@@ -3,7 +3,6 @@
 
 #include "drivers/usage/kept.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define FDINFO_TEXT_BYTES 8192

@@ -79,13 +79,12 @@ static bool links_to_cooler(const struct heat *heat, const char *folder, const c
 	return last_part && strcmp(last_part, strrchr(heat->cooler, '/')) == 0;
 }
 
-static void take_cooled_zone(struct heat *heat, const struct gpu *gpu, const char *folder,
+static void take_cooled_zone(struct heat *heat, const struct gpu *, const char *folder,
 			     const char *type)
 {
 	DIR *zone = opendir(folder);
 	bool cools_gpu = false;
 
-	(void)gpu;
 	if (!zone)
 		return;
 	for (const struct dirent *entry; !cools_gpu && (entry = readdir(zone));)

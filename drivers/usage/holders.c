@@ -72,7 +72,7 @@ static int links_to_node(int folder_fd, const char *link)
 
 	if (length < 0)
 		return -errno;
-	return memmem(target, (size_t)length, "/dri/", strlen("/dri/")) != NULL;
+	return memmem(target, (size_t)length, "/dri/", strlen("/dri/")) != nullptr;
 }
 
 /* The minor of the node that is open there, or -1. Its name would not do: containers rename it. */
@@ -115,7 +115,7 @@ static bool add_holder(int32_t pid, int32_t fd)
 	}
 
 	struct holder *items = holders->count == HOLDERS_MAX
-				       ? NULL
+				       ? nullptr
 				       : array_grow(holders->items, holders->count, sizeof(*items));
 	if (!items)
 		return false;
@@ -184,7 +184,7 @@ static struct process visit_process(int32_t pid)
 	const struct process *before =
 		state.processes ? bsearch(&process, state.processes, state.process_count,
 					  sizeof(process), compare_pids)
-				: NULL;
+				: nullptr;
 
 	if (before && before->cpu_ns == process.cpu_ns && process.cpu_ns != CPU_UNKNOWN)
 		return *before;
@@ -206,7 +206,7 @@ static bool proc_lists_every_process(void)
 static int search(void)
 {
 	const pid_t sampler[] = { getpid(), getppid() };
-	struct process *processes = NULL;
+	struct process *processes = nullptr;
 	size_t count = 0;
 	DIR *proc = opendir("/proc");
 

@@ -3,7 +3,6 @@
 
 #include "drivers/usage/kept.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

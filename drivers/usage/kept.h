@@ -1,7 +1,6 @@
 /* Files of sysfs and /proc that are read at every sample. Kept open, each costs one system call. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Starts zeroed. */
@@ -14,7 +13,7 @@ struct kept_file {
  * Like file_read(), and always given the same path. That is opened anew when the file gives an
  * error or nothing, as it does once its device or process has gone.
  */
-int kept_read(struct kept_file *file, char *text, size_t text_bytes, const char *format, ...)
-	__attribute__((format(printf, 4, 5)));
+[[gnu::format(printf, 4, 5)]]
+int kept_read(struct kept_file *file, char *text, size_t text_bytes, const char *format, ...);
 
 void kept_close(struct kept_file *file);

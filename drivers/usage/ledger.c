@@ -25,7 +25,7 @@ static struct account *add_account(struct ledger *ledger)
 		array_grow(ledger->accounts, ledger->account_count, sizeof(*accounts));
 
 	if (!accounts)
-		return NULL;
+		return nullptr;
 	ledger->accounts = accounts;
 	accounts[ledger->account_count] = (struct account){ .id = new_id() };
 	return &accounts[ledger->account_count++];
@@ -39,14 +39,14 @@ static struct account *find_client(const struct ledger *ledger, uint64_t client_
 		if (account->pid && !account->gone && account->client_id == client_id)
 			return account;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A client that passes to another process gets a new account, with the same meters. */
 static struct account *client_account(struct ledger *ledger, const struct drm_client *client)
 {
 	struct account *account = find_client(ledger, client->info.client_id);
-	struct meter meters[FDINFO_ENGINES_MAX] = { 0 };
+	struct meter meters[FDINFO_ENGINES_MAX] = {};
 
 	if (account && account->pid == client->pid)
 		return account;
@@ -128,7 +128,7 @@ static struct tally read_meters(const struct ledger *ledger, const struct look *
 			fdinfo_find_engine(&client->info, ledger->layout->engines[i].name);
 
 		if (!meter_can_read(reading))
-			reading = ledger->absent_means_idle ? &idle : NULL;
+			reading = ledger->absent_means_idle ? &idle : nullptr;
 		if (!reading || look->baseline)
 			meters[i].started = false;
 		else if (opened_since_last_look(ledger, client))
@@ -170,7 +170,7 @@ static int charge(struct ledger *ledger, const struct look *look, const struct d
 /* Ends those of clients that have left, and of the cgroups that have been empty for longest. */
 static void end_accounts(struct ledger *ledger)
 {
-	struct account *emptiest = NULL;
+	struct account *emptiest = nullptr;
 	size_t empty_count = 0;
 
 	for (size_t i = 0; i < ledger->account_count; i++) {

@@ -29,8 +29,8 @@ void meter_start_at_zero(struct meter *meter, const struct fdinfo_engine *readin
 static uint64_t time_across_drop(uint64_t before_ns, uint64_t now_ns, uint64_t most_ns)
 {
 	static const uint32_t timer_rates_hz[] = {
-		1000000000, 100000000, 54000000, 50000000, 26000000,
-		25000000,   24576000,  24000000, 19200000, 13000000,
+		1'000'000'000, 100'000'000, 54'000'000, 50'000'000, 26'000'000,
+		25'000'000,    24'576'000,  24'000'000, 19'200'000, 13'000'000,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(timer_rates_hz); i++) {

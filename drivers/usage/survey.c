@@ -50,8 +50,8 @@ static const struct driver_facts *find_facts(const char *driver)
 }
 
 /* Both feeds lack the same things. */
-__attribute__((format(printf, 2, 3))) static void explain(struct source *source, const char *format,
-							  ...)
+[[gnu::format(printf, 2, 3)]]
+static void explain(struct source *source, const char *format, ...)
 {
 	va_list arguments;
 
@@ -97,7 +97,7 @@ static bool is_adreno_before_600(const struct gpu *gpu, int fd)
 
 static int learn_from_own_file(struct survey *survey, const struct source *source)
 {
-	struct kept_file file = { 0 };
+	struct kept_file file = {};
 	struct fdinfo info;
 	int fd = node_open(source);
 

@@ -28,7 +28,7 @@ double sysfs_kept_number(struct kept_file *file, const char *folder, const char 
 
 double sysfs_number(const char *folder, const char *name)
 {
-	struct kept_file file = { 0 };
+	struct kept_file file = {};
 	double number = sysfs_kept_number(&file, folder, name);
 
 	kept_close(&file);
@@ -44,7 +44,7 @@ bool sysfs_find_child(const struct gpu *gpu, const char *parent, char found[SYSF
 {
 	int length = snprintf(found, SYSFS_PATH_BYTES, "%s/%s/", gpu->sysfs, parent);
 	DIR *folder = opendir(found);
-	const struct dirent *entry = NULL;
+	const struct dirent *entry = nullptr;
 
 	while (folder && (entry = readdir(folder)) && entry->d_name[0] == '.')
 		;
@@ -81,7 +81,7 @@ void residency_parse(char *text, struct residency *table)
 			last--;
 		if (*last)
 			table->rows[table->row_count++] =
-				(struct residency_row){ state, strtoull(last, NULL, 10) };
+				(struct residency_row){ state, strtoull(last, nullptr, 10) };
 	}
 }
 
@@ -89,7 +89,7 @@ void residency_find(struct residency_file *file, const char *folder, const char 
 {
 	int fd = file_open("%s/%s", folder, name);
 
-	*file = (struct residency_file){ .folder = folder, .name = fd < 0 ? NULL : name };
+	*file = (struct residency_file){ .folder = folder, .name = fd < 0 ? nullptr : name };
 	file_close(&fd);
 }
 

@@ -63,7 +63,7 @@ static int scan(struct source *source, struct look *look)
 static int usage_open(struct source *source)
 {
 	struct usage *usage = calloc(1, sizeof(*usage));
-	struct look look = { 0 };
+	struct look look = {};
 
 	if (!usage)
 		return -ENOMEM;
@@ -210,13 +210,12 @@ static void hold_switch(struct source *source)
 		survey_explain_switch(source, error);
 }
 
-static enum gpuring_cause usage_configure(struct source *source, uint64_t period_ns, bool restart)
+static enum gpuring_cause usage_configure(struct source *source, uint64_t, bool restart)
 {
 	struct usage *usage = source->state;
 	struct source_feed *rows = &source->feeds[GPURING_FEED_PROCESSES];
 	bool rows_begin = rows->wanted && rows->lapsed;
 
-	(void)period_ns;
 	if (restart)
 		hold_switch(source);
 

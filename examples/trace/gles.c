@@ -16,11 +16,11 @@
 #include <time.h>
 
 #define SIZE_PIXELS 256
-#define FRAME_NS 16666667
+#define FRAME_NS 16'666'667
 
 #define GPURING_TRACE_VARIABLE "GLES_TRACEPOINTS"
-GPURING_TRACE_BEGIN(pass, GPURING_TRACE_TOP_OF_PIPE, NULL, (STRING, label), (UINT, draws));
-GPURING_TRACE_END(pass, GPURING_TRACE_END_OF_PIPE, NULL);
+GPURING_TRACE_BEGIN(pass, GPURING_TRACE_TOP_OF_PIPE, nullptr, (STRING, label), (UINT, draws));
+GPURING_TRACE_END(pass, GPURING_TRACE_END_OF_PIPE, nullptr);
 
 #define GL_EXT(type, name) ((type)eglGetProcAddress(#name))
 
@@ -29,11 +29,10 @@ struct queries {
 	GLuint names[];
 };
 
-static void *create_timestamps(void *user, uint32_t count)
+static void *create_timestamps(void *, uint32_t count)
 {
 	struct queries *queries = malloc(sizeof(*queries) + count * sizeof(GLuint));
 
-	(void)user;
 	if (queries) {
 		queries->count = (GLsizei)count;
 		glGenQueries(queries->count, queries->names);
@@ -41,11 +40,10 @@ static void *create_timestamps(void *user, uint32_t count)
 	return queries;
 }
 
-static void destroy_timestamps(void *user, void *timestamps)
+static void destroy_timestamps(void *, void *timestamps)
 {
 	struct queries *queries = timestamps;
 
-	(void)user;
 	glDeleteQueries(queries->count, queries->names);
 	free(queries);
 }
@@ -90,11 +88,11 @@ static bool make_context(void)
 					 EGL_OPENGL_ES3_BIT, EGL_NONE };
 	static const EGLint size[] = { EGL_WIDTH, SIZE_PIXELS, EGL_HEIGHT, SIZE_PIXELS, EGL_NONE };
 	static const EGLint version[] = { EGL_CONTEXT_CLIENT_VERSION, 3, EGL_NONE };
-	EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
+	EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
 	EGLConfig config;
 	EGLint count;
 
-	if (!eglInitialize(display, NULL, NULL) ||
+	if (!eglInitialize(display, nullptr, nullptr) ||
 	    !eglChooseConfig(display, wanted, &config, 1, &count) || !count)
 		return false;
 
@@ -107,7 +105,7 @@ static void add_shader(GLuint program, GLenum stage, const char *source)
 {
 	GLuint shader = glCreateShader(stage);
 
-	glShaderSource(shader, 1, &source, NULL);
+	glShaderSource(shader, 1, &source, nullptr);
 	glCompileShader(shader);
 	glAttachShader(program, shader);
 }
@@ -132,20 +130,19 @@ static void use_program(void)
 static void draw_pass(struct gpuring_trace_batch *batch, const char *label, unsigned draws)
 {
 	if (batch)
-		trace_begin_pass(batch, NULL, label, draws);
+		trace_begin_pass(batch, nullptr, label, draws);
 	for (unsigned i = 0; i < draws; i++)
 		glDrawArrays(GL_TRIANGLES, 0, 3);
 	if (batch)
-		trace_end_pass(batch, NULL);
+		trace_end_pass(batch, nullptr);
 }
 
 /* Off screen there is no display to flush for or to wait for. */
-static void present(void *data)
+static void present(void *)
 {
-	(void)data;
 	glFlush();
 	eglSwapBuffers(eglGetCurrentDisplay(), eglGetCurrentSurface(EGL_DRAW));
-	nanosleep(&(struct timespec){ .tv_nsec = FRAME_NS }, NULL);
+	nanosleep(&(struct timespec){ .tv_nsec = FRAME_NS }, nullptr);
 }
 
 static bool has_timestamps(void)
@@ -169,9 +166,9 @@ int main(int argc, char **argv)
 		.calibrate = calibrate,
 		.tick_ns = 1,
 	};
-	unsigned long frame_count = argc > 1 ? strtoul(argv[1], NULL, 10) : 120;
+	unsigned long frame_count = argc > 1 ? strtoul(argv[1], nullptr, 10) : 120;
 	struct gpuring_trace_queue *queue;
-	struct gpuring_trace_batch *batch = NULL;
+	struct gpuring_trace_batch *batch = nullptr;
 	struct gpuring_frames *frames;
 
 	if (!make_context()) {
@@ -189,8 +186,8 @@ int main(int argc, char **argv)
 		draw_pass(batch, "scene", 4);
 		draw_pass(batch, "overlay", 1);
 		if (batch)
-			gpuring_trace_queue_submit(queue, batch, frame, NULL);
-		gpuring_frames_swap(frames, present, NULL);
+			gpuring_trace_queue_submit(queue, batch, frame, nullptr);
+		gpuring_frames_swap(frames, present, nullptr);
 		gpuring_trace_queue_process(queue);
 	}
 	glFinish();

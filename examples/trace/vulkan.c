@@ -18,11 +18,11 @@ static void format_fill(char *text, size_t text_bytes, const union gpuring_trace
 }
 
 #define GPURING_TRACE_VARIABLE "VULKAN_TRACEPOINTS"
-GPURING_TRACE_BEGIN(copy, GPURING_TRACE_TOP_OF_PIPE, NULL, (UINT, bytes));
-GPURING_TRACE_END(copy, GPURING_TRACE_END_OF_PIPE, NULL);
+GPURING_TRACE_BEGIN(copy, GPURING_TRACE_TOP_OF_PIPE, nullptr, (UINT, bytes));
+GPURING_TRACE_END(copy, GPURING_TRACE_END_OF_PIPE, nullptr);
 GPURING_TRACE_BEGIN(fill, GPURING_TRACE_TOP_OF_PIPE, format_fill, (UINT, pattern));
-GPURING_TRACE_END(fill, GPURING_TRACE_END_OF_PIPE, NULL);
-GPURING_TRACEPOINT(barrier, GPURING_TRACE_END_OF_PIPE | GPURING_TRACE_OFF_BY_DEFAULT, NULL);
+GPURING_TRACE_END(fill, GPURING_TRACE_END_OF_PIPE, nullptr);
+GPURING_TRACEPOINT(barrier, GPURING_TRACE_END_OF_PIPE | GPURING_TRACE_OFF_BY_DEFAULT, nullptr);
 
 struct commands {
 	VkCommandBuffer buffer;
@@ -46,14 +46,14 @@ static void open_commands(struct commands *commands)
 				    .flags = VK_FENCE_CREATE_SIGNALED_BIT };
 
 	CHECK(vkAllocateCommandBuffers(device.handle, &buffer, &commands->buffer));
-	CHECK(vkCreateFence(device.handle, &fence, NULL, &commands->fence));
+	CHECK(vkCreateFence(device.handle, &fence, nullptr, &commands->fence));
 	CHECK(gpuring_trace_batch_open(queue, &commands->batch));
 }
 
 static void close_commands(const struct commands *commands)
 {
 	gpuring_trace_batch_close(commands->batch);
-	vkDestroyFence(device.handle, commands->fence, NULL);
+	vkDestroyFence(device.handle, commands->fence, nullptr);
 }
 
 static void begin(const struct commands *commands, VkCommandBufferUsageFlags usage)
@@ -72,7 +72,8 @@ static void end(const struct commands *commands)
 					   VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT };
 
 	vkCmdPipelineBarrier(commands->buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-			     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &writes, 0, NULL, 0, NULL);
+			     VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1, &writes, 0, nullptr, 0,
+			     nullptr);
 	trace_barrier(commands->batch, commands->buffer);
 	CHECK(vkEndCommandBuffer(commands->buffer));
 }
@@ -112,7 +113,7 @@ static void run_frame(const struct commands *reused, struct commands *fresh, uin
 
 int main(int argc, char **argv)
 {
-	unsigned long frame_count = argc > 1 ? strtoul(argv[1], NULL, 10) : 120;
+	unsigned long frame_count = argc > 1 ? strtoul(argv[1], nullptr, 10) : 120;
 	struct commands fresh[FRAMES_IN_FLIGHT];
 	struct commands reused;
 

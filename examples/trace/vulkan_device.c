@@ -21,7 +21,7 @@ static void choose_gpu(struct device *device)
 	VkQueueFamilyProperties family;
 	uint32_t count = 1;
 
-	CHECK(vkCreateInstance(&instance, NULL, &device->instance));
+	CHECK(vkCreateInstance(&instance, nullptr, &device->instance));
 	CHECK(vkEnumeratePhysicalDevices(device->instance, &count, &device->physical));
 	check_result(count ? VK_SUCCESS : VK_ERROR_INCOMPATIBLE_DRIVER, "finding a GPU");
 	vkGetPhysicalDeviceProperties(device->physical, &device->properties);
@@ -48,8 +48,9 @@ void device_open(struct device *device)
 					 .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT };
 
 	choose_gpu(device);
-	CHECK(vkCreateDevice(device->physical, &with_calibrated_timestamps, NULL, &device->handle));
-	CHECK(vkCreateCommandPool(device->handle, &pool, NULL, &device->commands));
+	CHECK(vkCreateDevice(device->physical, &with_calibrated_timestamps, nullptr,
+			     &device->handle));
+	CHECK(vkCreateCommandPool(device->handle, &pool, nullptr, &device->commands));
 	vkGetDeviceQueue(device->handle, 0, 0, &device->queue);
 	device->get_timestamps = (PFN_vkGetCalibratedTimestampsEXT)vkGetDeviceProcAddr(
 		device->handle, "vkGetCalibratedTimestampsEXT");
@@ -57,9 +58,9 @@ void device_open(struct device *device)
 
 void device_close(struct device *device)
 {
-	vkDestroyCommandPool(device->handle, device->commands, NULL);
-	vkDestroyDevice(device->handle, NULL);
-	vkDestroyInstance(device->instance, NULL);
+	vkDestroyCommandPool(device->handle, device->commands, nullptr);
+	vkDestroyDevice(device->handle, nullptr);
+	vkDestroyInstance(device->instance, nullptr);
 }
 
 struct buffer buffer_create(const struct device *device, VkDeviceSize bytes,
@@ -75,7 +76,7 @@ struct buffer buffer_create(const struct device *device, VkDeviceSize bytes,
 	struct buffer buffer;
 	uint32_t type = 0;
 
-	CHECK(vkCreateBuffer(device->handle, &description, NULL, &buffer.handle));
+	CHECK(vkCreateBuffer(device->handle, &description, nullptr, &buffer.handle));
 	vkGetBufferMemoryRequirements(device->handle, buffer.handle, &needs);
 	vkGetPhysicalDeviceMemoryProperties(device->physical, &memory);
 	while (!(needs.memoryTypeBits >> type & 1) ||
@@ -83,13 +84,13 @@ struct buffer buffer_create(const struct device *device, VkDeviceSize bytes,
 		type++;
 	allocation.allocationSize = needs.size;
 	allocation.memoryTypeIndex = type;
-	CHECK(vkAllocateMemory(device->handle, &allocation, NULL, &buffer.memory));
+	CHECK(vkAllocateMemory(device->handle, &allocation, nullptr, &buffer.memory));
 	CHECK(vkBindBufferMemory(device->handle, buffer.handle, buffer.memory, 0));
 	return buffer;
 }
 
 void buffer_destroy(const struct device *device, struct buffer buffer)
 {
-	vkDestroyBuffer(device->handle, buffer.handle, NULL);
-	vkFreeMemory(device->handle, buffer.memory, NULL);
+	vkDestroyBuffer(device->handle, buffer.handle, nullptr);
+	vkFreeMemory(device->handle, buffer.memory, nullptr);
 }

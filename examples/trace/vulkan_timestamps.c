@@ -21,8 +21,8 @@ static void *create_timestamps(void *user, uint32_t count)
 				       .queryCount = count };
 
 	if (!timestamps)
-		return NULL;
-	CHECK(vkCreateQueryPool(device->handle, &pool, NULL, &timestamps->queries));
+		return nullptr;
+	CHECK(vkCreateQueryPool(device->handle, &pool, nullptr, &timestamps->queries));
 	timestamps->buffer = buffer_create(device, count * sizeof(uint64_t),
 					   VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
 						   VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
@@ -36,18 +36,17 @@ static void destroy_timestamps(void *user, void *storage)
 	const struct device *device = user;
 	struct timestamps *timestamps = storage;
 
-	vkDestroyQueryPool(device->handle, timestamps->queries, NULL);
+	vkDestroyQueryPool(device->handle, timestamps->queries, nullptr);
 	buffer_destroy(device, timestamps->buffer);
 	free(timestamps);
 }
 
 /* Inside a render pass a query cannot be reset: reset the whole pool beforehand instead. */
-static void record_timestamp(void *user, void *commands, void *storage, uint32_t index,
+static void record_timestamp(void *, void *commands, void *storage, uint32_t index,
 			     bool end_of_pipe)
 {
 	const struct timestamps *timestamps = storage;
 
-	(void)user;
 	vkCmdResetQueryPool(commands, timestamps->queries, index, 1);
 	vkCmdWriteTimestamp(commands,
 			    end_of_pipe ? VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
@@ -55,7 +54,7 @@ static void record_timestamp(void *user, void *commands, void *storage, uint32_t
 			    timestamps->queries, index);
 }
 
-static void copy_timestamps(void *user, void *commands, void *source, uint32_t from_index,
+static void copy_timestamps(void *, void *commands, void *source, uint32_t from_index,
 			    void *destination, uint32_t to_index, uint32_t count)
 {
 	const struct timestamps *from = source;
@@ -64,12 +63,11 @@ static void copy_timestamps(void *user, void *commands, void *source, uint32_t f
 				     .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
 				     .dstAccessMask = VK_ACCESS_HOST_READ_BIT };
 
-	(void)user;
 	vkCmdCopyQueryPoolResults(commands, from->queries, from_index, count, to->buffer.handle,
 				  to_index * sizeof(uint64_t), sizeof(uint64_t),
 				  VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
 	vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
-			     0, 1, &for_host, 0, NULL, 0, NULL);
+			     0, 1, &for_host, 0, nullptr, 0, nullptr);
 	while (count--)
 		to->is_copy[to_index++] = true;
 }
@@ -93,7 +91,7 @@ static int read_timestamps(void *user, void *storage, uint32_t count, void *flus
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): left alone, the library times the call
-static int calibrate(void *user, uint64_t *ticks, uint64_t *boottime_ns)
+static int calibrate(void *user, uint64_t *ticks, uint64_t *)
 {
 	const struct device *device = user;
 	VkCalibratedTimestampInfoEXT clock = {
@@ -102,7 +100,6 @@ static int calibrate(void *user, uint64_t *ticks, uint64_t *boottime_ns)
 	};
 	uint64_t deviation_ns;
 
-	(void)boottime_ns;
 	return device->get_timestamps(device->handle, 1, &clock, ticks, &deviation_ns) ? -EIO : 0;
 }
 

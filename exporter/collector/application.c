@@ -70,7 +70,7 @@ static bool take_message(struct application *application, struct reading *readin
 		return false;
 	}
 	/* If that error has come meanwhile, the message stays for the next call. */
-	if (socket_receive(application->fd, &message, sizeof(message), NULL) > 0 && fd >= 0)
+	if (socket_receive(application->fd, &message, sizeof(message), nullptr) > 0 && fd >= 0)
 		add_ring(application, reading, fd);
 	file_close(&fd);
 	return true;
@@ -102,7 +102,7 @@ void application_tell(struct application *application, bool tracing)
 	char message = tracing ? WIRE_START : WIRE_STOP;
 
 	application->told =
-		socket_send(application->fd, &message, sizeof(message), NULL) != -EAGAIN;
+		socket_send(application->fd, &message, sizeof(message), nullptr) != -EAGAIN;
 }
 
 void application_close(struct application *application)

@@ -97,7 +97,8 @@ static void admit(struct collector *collector, int fd)
 static void accept_applications(struct collector *collector)
 {
 	for (; collector->listener_readable && collector->accepts_left; collector->accepts_left--) {
-		int fd = accept4(collector->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		int fd = accept4(collector->listener, nullptr, nullptr,
+				 SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd >= 0) {
 			admit(collector, fd);
@@ -163,7 +164,8 @@ static void update_timer(struct collector *collector)
 	struct timespec period = timespec_from_ns(ticking ? TICK_NS : 0);
 
 	if (ticking != collector->ticking)
-		timerfd_settime(collector->timer, 0, &(struct itimerspec){ period, period }, NULL);
+		timerfd_settime(collector->timer, 0, &(struct itimerspec){ period, period },
+				nullptr);
 	collector->ticking = ticking;
 }
 
@@ -178,7 +180,7 @@ static void serve(struct collector *collector, size_t position, const struct rea
 		application->ring_limit = ring_limit_for(collector, application);
 	application_drain(application, *reading);
 	if (application->gone) {
-		epoll_ctl(collector->source.fd, EPOLL_CTL_DEL, application->fd, NULL);
+		epoll_ctl(collector->source.fd, EPOLL_CTL_DEL, application->fd, nullptr);
 		collector->debt =
 			MIN(collector->debt + APPLICATION_BURST_SLOTS - application->allowance,
 			    MAX_DEBT_SLOTS);
@@ -193,7 +195,7 @@ static void drain(struct event_source *source, event_handler *handle, void *cont
 {
 	struct collector *collector = CONTAINER_OF(source, struct collector, source);
 	struct reading reading = {
-		.handle = collector->tracing || last ? handle : NULL,
+		.handle = collector->tracing || last ? handle : nullptr,
 		.context = context,
 		.earliest_ns = collector->started_ns - MIN(collector->started_ns, CLOCK_SLACK_NS),
 		.latest_ns = boottime_ns() + CLOCK_SLACK_NS,
@@ -210,7 +212,7 @@ static void drain(struct event_source *source, event_handler *handle, void *cont
 	for (size_t i = collector->count; i-- > 0;)
 		serve(collector, i, &reading);
 	if (reading.handle)
-		event_report_loss(handle, context, 0, "", "too-many-applications",
+		event_report_loss(reading.handle, context, 0, "", "too-many-applications",
 				  collector->refused);
 	collector->refused = 0;
 	update_timer(collector);
@@ -236,7 +238,7 @@ static int open_descriptors(struct collector *collector, mode_t mode)
 	collector->source.fd = epoll_create1(EPOLL_CLOEXEC);
 	collector->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (collector->source.fd < 0 || collector->timer < 0 ||
-	    socket_watch(collector->source.fd, collector->timer, NULL) < 0)
+	    socket_watch(collector->source.fd, collector->timer, nullptr) < 0)
 		return -errno;
 	collector->listener = socket_listen(collector->path, mode);
 	if (collector->listener < 0)
@@ -282,7 +284,7 @@ void collector_set_tracing(struct event_source *source, bool tracing)
 		return;
 	if (tracing) {
 		/* What the rings still hold is from before this session. */
-		drain(source, NULL, NULL, false);
+		drain(source, nullptr, nullptr, false);
 		collector->started_ns = boottime_ns();
 	}
 	collector->tracing = tracing;

@@ -18,7 +18,7 @@ static bool may_be_thread_of(int32_t pid, int32_t tid)
 
 int thread_ring_open(struct thread_ring *ring, int fd, int32_t pid)
 {
-	struct wire_thread thread = { 0 };
+	struct wire_thread thread = {};
 
 	*ring = (struct thread_ring){ .pid = pid };
 	if (ring_map(&ring->ring, fd) < 0)

@@ -64,7 +64,7 @@ char *json_put_int(char *out, int64_t value)
 /* Writes `mantissa` with a point before its last `decimals` digits, and no zeros at the end. */
 static char *put_decimal(char *out, uint32_t mantissa, size_t decimals)
 {
-	char digits[2 * SHORT_DIGITS] = { 0 };
+	char digits[2 * SHORT_DIGITS] = {};
 	size_t length = (size_t)(json_put_short(digits, mantissa) - digits);
 	size_t whole = length > decimals ? length - decimals : 0;
 
@@ -111,7 +111,7 @@ char *json_put_exact(char *out, double value)
 		return mempcpy(out, "null", strlen("null"));
 
 	int length = snprintf(out, JSON_NUMBER_BYTES, "%.*g", DBL_DIG, value);
-	if (strtod(out, NULL) != value)
+	if (strtod(out, nullptr) != value)
 		length = snprintf(out, JSON_NUMBER_BYTES, "%.*g", DBL_DECIMAL_DIG, value);
 
 	/* The program may have set a locale with a decimal comma. */

@@ -9,7 +9,7 @@
 
 #define JSON_NUMBER_BYTES 32
 #define JSON_STRING_BYTES(length) (6 * (length) + 2)
-#define JSON_SHORT_LIMIT 100000000
+#define JSON_SHORT_LIMIT 100'000'000
 
 /* With its quotes. Control characters are escaped, and a byte that is not UTF-8 becomes U+FFFD. */
 char *json_put_string(char *out, const char *text);
@@ -37,7 +37,7 @@ static inline uint64_t json_split_digits(uint32_t value)
 
 static inline void json_store_digits(char *out, uint64_t digits)
 {
-	_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the lowest byte comes first");
+	static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the lowest byte comes first");
 	digits |= UINT64_C(0x3030303030303030);
 	memcpy(out, &digits, sizeof(digits));
 }

@@ -51,7 +51,7 @@ static void describe_gpus(struct json_output *json)
 {
 	while (json->described_count < json->stream_count) {
 		const struct gpuring_gpu *gpu = json->streams[json->described_count].stream->gpu;
-		const struct stream *by_feed[GPURING_FEED_COUNT] = { 0 };
+		const struct stream *by_feed[GPURING_FEED_COUNT] = {};
 
 		for (; json->described_count < json->stream_count; json->described_count++) {
 			const struct stream *stream = json->streams[json->described_count].stream;
@@ -168,7 +168,7 @@ struct output *json_output_open(struct sink *sink)
 
 	if (!json) {
 		sink_close(sink);
-		return NULL;
+		return nullptr;
 	}
 	json->output = (struct output){ .ops = &ops, .sink = sink };
 

@@ -16,7 +16,7 @@ uint8_t *buffer_reserve(struct buffer *buffer, size_t bytes)
 
 		if (!data) {
 			buffer->failed = true;
-			return NULL;
+			return nullptr;
 		}
 		buffer->data = data;
 		buffer->capacity = capacity;
@@ -78,5 +78,5 @@ pb_callback_t buffer_as_field(const struct buffer *buffer)
 void buffer_free(struct buffer *buffer)
 {
 	free(buffer->data);
-	*buffer = (struct buffer){ 0 };
+	*buffer = (struct buffer){};
 }

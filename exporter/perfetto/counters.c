@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "entries are stored a word at a time");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "entries are stored a word at a time");
 
 #define TAG(field, wire_type) ((field) << 3 | (wire_type))
 #define VARINT_MORE 0x80U
@@ -180,7 +180,7 @@ void counters_repeat_zeros(struct counters *counters)
 static struct buffer build_descriptor(struct counters *counters, enum descriptor_style style)
 {
 	const struct stream *stream = counters->stream;
-	struct buffer descriptor = { 0 };
+	struct buffer descriptor = {};
 
 	for (size_t i = 0; i < counters->column_count; i++)
 		descriptor_add_counter(&descriptor, stream->gpu,
@@ -275,7 +275,7 @@ struct counters *counters_open(struct sequence *sequence, const struct stream *s
 	if (!counters || !memory) {
 		free(counters);
 		free(memory);
-		return NULL;
+		return nullptr;
 	}
 	counters->sequence = sequence;
 	counters->stream = stream;

@@ -126,7 +126,7 @@ static void end_gap(struct feed *feed)
 				      .dur_ns = feed->position_ns - gap->start_ns,
 				      .arguments = arguments,
 				      .argument_count = ARRAY_SIZE(arguments) });
-	feed->gap.flaw = NULL;
+	feed->gap.flaw = nullptr;
 }
 
 static const char *find_flaw(const struct gpuring_sample *sample)
@@ -135,7 +135,7 @@ static const char *find_flaw(const struct gpuring_sample *sample)
 		return "unmeasured";
 	if (sample->unmeasured_ns)
 		return "partly unmeasured";
-	return sample->lost_records ? "merged" : NULL;
+	return sample->lost_records ? "merged" : nullptr;
 }
 
 /* A counter track shows a gap as 0, which looks like an idle GPU; the slice tells them apart. */
@@ -206,7 +206,7 @@ struct feed *feed_open(struct sequence *sequence, const struct stream *stream)
 	struct feed *feed = calloc(1, sizeof(*feed) + shown_count * sizeof(double));
 
 	if (!feed)
-		return NULL;
+		return nullptr;
 	feed->sequence = sequence;
 	feed->stream = stream;
 	feed->position_ns = stream->baseline_ns;
@@ -220,7 +220,7 @@ struct feed *feed_open(struct sequence *sequence, const struct stream *stream)
 		feed->counters = counters_open(sequence, stream);
 	if (!feed->processes && !feed->counters) {
 		free(feed);
-		return NULL;
+		return nullptr;
 	}
 	forget_shown(feed);
 	write_sampling(feed);

@@ -54,7 +54,7 @@ static void write_plain(struct packet_target *target, const uint8_t *packet, siz
 
 static void write_packet(struct trace_file *file, const TracePacket *packet)
 {
-	struct buffer encoded = { 0 };
+	struct buffer encoded = {};
 
 	if (buffer_append_message(&encoded, TracePacket_fields, packet))
 		write_plain(&file->target, encoded.data, encoded.bytes);
@@ -165,7 +165,7 @@ struct output *perfetto_output_open(struct sink *sink, bool deflate)
 
 	if (!file) {
 		sink_close(sink);
-		return NULL;
+		return nullptr;
 	}
 	file->output.ops = &ops;
 	file->output.sink = sink;
@@ -175,7 +175,7 @@ struct output *perfetto_output_open(struct sink *sink, bool deflate)
 	file->writer = perfetto_writer_open(&file->target);
 	if (!file->writer) {
 		close_file(&file->output);
-		return NULL;
+		return nullptr;
 	}
 	return &file->output;
 }

@@ -36,7 +36,7 @@ struct processes *processes_open(struct sequence *sequence, const struct stream 
 	struct processes *processes = malloc(sizeof(*processes));
 
 	if (!processes)
-		return NULL;
+		return nullptr;
 	*processes = (struct processes){ sequence, stream, .memory_position = SIZE_MAX };
 	for (size_t i = 0; i < stream->selected_count; i++)
 		if (strcmp(stream->fields[i]->name, PROCESSES_MEMORY_FIELD) == 0)
@@ -51,12 +51,12 @@ static struct owner *add_owner(struct processes *processes, const struct gpuring
 		array_grow(processes->owners, processes->owner_count, sizeof(struct owner *));
 
 	if (!owners)
-		return NULL;
+		return nullptr;
 	processes->owners = owners;
 
 	struct owner *owner = calloc(1, sizeof(*owner) + stream->selected_count * sizeof(double));
 	if (!owner)
-		return NULL;
+		return nullptr;
 	owner->id = source->id;
 	owner->pid = source->pid;
 	owner->title = source->pid ? label_format("GPU %" PRIu32 " client %" PRIu64,

@@ -29,7 +29,7 @@ struct label label_format(const char *format, ...)
 static char *optional_name(struct label *label, const char *name)
 {
 	*label = label_from(name);
-	return *name ? label->text : NULL;
+	return *name ? label->text : nullptr;
 }
 
 static void describe(struct sequence *sequence, TrackDescriptor *track)
@@ -90,7 +90,7 @@ static uint64_t named_track(struct sequence *sequence, uint64_t parent, const ch
 uint64_t track_child(struct sequence *sequence, uint64_t parent, const char *name,
 		     uint64_t distinction)
 {
-	return named_track(sequence, parent, name, distinction, NULL);
+	return named_track(sequence, parent, name, distinction, nullptr);
 }
 
 uint64_t track_counter(struct sequence *sequence, uint64_t parent, const char *name,

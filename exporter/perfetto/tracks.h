@@ -12,7 +12,8 @@ struct label {
 };
 
 struct label label_from(const char *text);
-struct label label_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+struct label label_format(const char *format, ...);
 
 struct slice {
 	const char *name;

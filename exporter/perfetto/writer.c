@@ -29,7 +29,7 @@ struct perfetto_writer *perfetto_writer_open(struct packet_target *target)
 	struct perfetto_writer *writer = calloc(1, sizeof(*writer));
 
 	if (!writer)
-		return NULL;
+		return nullptr;
 	writer->sequence.target = target;
 	writer->refreshed_ns = boottime_ns();
 	writer->next_refresh_bytes = REFRESH_BYTES;
@@ -42,7 +42,7 @@ void perfetto_writer_name_gpu(struct perfetto_writer *writer, const struct gpuri
 	struct label label = feed_label_gpu(gpu);
 
 	for (; writer->gpu_count <= gpu->index; writer->gpu_count++) {
-		GpuName name = { .name = writer->gpu_count == gpu->index ? label.text : NULL };
+		GpuName name = { .name = writer->gpu_count == gpu->index ? label.text : nullptr };
 
 		if (!buffer_append_message(&writer->gpu_names, GpuInfo_fields,
 					   &(GpuInfo){ .gpus = &name, .gpus_count = 1 }))
@@ -68,7 +68,7 @@ static bool make_room_for(struct perfetto_writer *writer, size_t position)
 		if (!feeds)
 			return false;
 		writer->feeds = feeds;
-		feeds[writer->feed_count++] = NULL;
+		feeds[writer->feed_count++] = nullptr;
 	}
 	return true;
 }

@@ -102,5 +102,5 @@ void page_clear(struct page *page)
 	while (page->line_count)
 		free(page->lines[--page->line_count].text);
 	free(page->lines);
-	*page = (struct page){ 0 };
+	*page = (struct page){};
 }

@@ -1,7 +1,6 @@
 /* Series in any order, printed family by family in Prometheus's text format. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 

@@ -40,7 +40,7 @@ static void detach(struct publisher *publisher)
 	tally_ops.close(&publisher->tally.output);
 	session_close(publisher->session);
 	publisher->tally = (struct tally){ .output.ops = &tally_ops };
-	publisher->session = NULL;
+	publisher->session = nullptr;
 }
 
 /* At boot, one GPU's driver may load long after another's. */
@@ -61,7 +61,7 @@ static int update(struct publisher *publisher)
 	bool up = tally_is_up(&publisher->tally, publisher->session);
 	bool due = up != publisher->up || boottime_ns() >= publisher->rewrite_ns ||
 		   tally_has_new_period(&publisher->tally, publisher->session);
-	struct page page = { 0 };
+	struct page page = {};
 
 	if (publisher->tally.error)
 		log_error("%s", strerror(-publisher->tally.error));
@@ -84,8 +84,8 @@ static bool wait_for_change(const struct publisher *publisher, const struct loop
 static struct session_options choose_options(const struct config *config)
 {
 	return (struct session_options){
-		.socket = job_text_or(config->socket, NULL),
-		.counters = job_text_or(config->counters, NULL),
+		.socket = job_text_or(config->socket, nullptr),
+		.counters = job_text_or(config->counters, nullptr),
 		.opt_in_feeds = 1U << GPURING_FEED_COUNTERS,
 		.period_ns = config->period_ns ? config->period_ns : DEFAULT_PERIOD_NS,
 		.needs_inputs = true,

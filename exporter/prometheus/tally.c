@@ -69,7 +69,7 @@ static void begin_stream(struct output *output, const struct stream *stream)
 /* By the path as it will be printed, because two series must never have the same labels. */
 static struct tally_row *find_row(struct tally_stream *kept, const char *cgroup)
 {
-	struct tally_row row = { 0 };
+	struct tally_row row = {};
 
 	text_printable(row.cgroup, sizeof(row.cgroup), cgroup);
 	for (size_t i = 0; i < kept->row_count; i++)
@@ -78,11 +78,11 @@ static struct tally_row *find_row(struct tally_stream *kept, const char *cgroup)
 
 	struct tally_row *rows = array_grow(kept->rows, kept->row_count, sizeof(row));
 	if (!rows)
-		return NULL;
+		return nullptr;
 	kept->rows = rows;
 	row.values = calloc(kept->stream->field_count, sizeof(*row.values));
 	if (!row.values)
-		return NULL;
+		return nullptr;
 	rows[kept->row_count] = row;
 	return &rows[kept->row_count++];
 }

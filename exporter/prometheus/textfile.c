@@ -22,7 +22,7 @@
 /* Empties the page even if `fd` is no use. */
 static int print_to(int fd, struct page *page)
 {
-	FILE *stream = fd < 0 || fchmod(fd, FILE_MODE) ? NULL : fdopen(fd, "w");
+	FILE *stream = fd < 0 || fchmod(fd, FILE_MODE) ? nullptr : fdopen(fd, "w");
 	int error = stream ? page_print(page, stream) : -errno;
 
 	page_clear(page);
@@ -53,9 +53,9 @@ static int replace(const char *path, struct page *page)
 
 void textfile_write(struct textfile *file, struct page *page, bool up)
 {
-	page_add(page, "up", "Whether the sampler is delivering every feed", NULL, up);
-	page_add(page, "updated_timestamp_seconds", "When this file was written", NULL,
-		 (double)time(NULL));
+	page_add(page, "up", "Whether the sampler is delivering every feed", nullptr, up);
+	page_add(page, "updated_timestamp_seconds", "When this file was written", nullptr,
+		 (double)time(nullptr));
 
 	int error = replace(file->path, page);
 	if (error)
@@ -68,7 +68,7 @@ void textfile_write(struct textfile *file, struct page *page, bool up)
 
 static void write_down(struct textfile *file)
 {
-	textfile_write(file, &(struct page){ 0 }, false);
+	textfile_write(file, &(struct page){}, false);
 }
 
 static int check_path(const char *path, bool overwrite)
@@ -136,5 +136,5 @@ void textfile_close(struct textfile *file)
 {
 	file_close(&file->guard_fd);
 	if (file->guard > 0)
-		waitpid(file->guard, NULL, 0);
+		waitpid(file->guard, nullptr, 0);
 }

@@ -47,7 +47,7 @@ int shared_memory_map(struct shared_memory *memory, int fd, uint64_t page_bytes)
 		return -EPROTO;
 
 	size_t page_count = (size_t)status.st_size / (size_t)page_bytes;
-	void *pages = mmap(NULL, page_count * (size_t)page_bytes, PROT_READ | PROT_WRITE,
+	void *pages = mmap(nullptr, page_count * (size_t)page_bytes, PROT_READ | PROT_WRITE,
 			   MAP_SHARED, fd, 0);
 	if (pages == MAP_FAILED)
 		return -errno;
@@ -62,7 +62,7 @@ void shared_memory_unmap(struct shared_memory *memory)
 	if (memory->pages)
 		munmap(memory->pages, memory->page_count * memory->page_bytes);
 	buffer_free(&memory->filled);
-	*memory = (struct shared_memory){ 0 };
+	*memory = (struct shared_memory){};
 }
 
 void shared_memory_commit(struct shared_memory *memory, struct port *port, uint64_t flush_id)
@@ -92,7 +92,7 @@ static uint8_t *take_free_page(struct shared_memory *memory)
 			    memory_order_acquire, memory_order_relaxed))
 			return page;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static bool begin_chunk(struct chunk_writer *writer)
@@ -123,7 +123,7 @@ void chunk_writer_end_chunk(struct chunk_writer *writer)
 	/* Pairs with traced's acquisition of the chunk for reading. */
 	atomic_store_explicit(&header->state, PAGE_COMPLETE, memory_order_release);
 	buffer_append(&memory->filled, &move, sizeof(move));
-	writer->page = NULL;
+	writer->page = nullptr;
 }
 
 /* Writes a packet or the rest of one, and returns how much of it found room. */

@@ -36,34 +36,31 @@ uint64_t numbers_get(const struct buffer *numbers, size_t position)
 	return number;
 }
 
-static bool take_number(pb_istream_t *stream, const pb_field_t *field, void **numbers)
+static bool take_number(pb_istream_t *stream, const pb_field_t *, void **numbers)
 {
 	uint64_t number;
 
-	(void)field;
 	return !stream->bytes_left || (pb_decode_varint(stream, &number) &&
 				       buffer_append(*numbers, &number, sizeof(number)));
 }
 
-static bool take_name(pb_istream_t *stream, const pb_field_t *field, void **argument)
+static bool take_name(pb_istream_t *stream, const pb_field_t *, void **argument)
 {
 	struct buffer *names = *argument;
 	size_t length = stream->bytes_left;
 	uint8_t *name = buffer_reserve(names, length);
 
-	(void)field;
 	if (!name || !pb_read(stream, name, length))
 		return false;
 	names->bytes += strnlen((const char *)name, length);
 	return buffer_append(names, ",", 1);
 }
 
-static bool take_method(pb_istream_t *stream, const pb_field_t *field, void **argument)
+static bool take_method(pb_istream_t *stream, const pb_field_t *, void **argument)
 {
 	struct binding *binding = *argument;
 	MethodInfo method = MethodInfo_init_zero;
 
-	(void)field;
 	if (!pb_decode(stream, MethodInfo_fields, &method))
 		return false;
 	for (size_t i = 0; i < METHOD_COUNT; i++)

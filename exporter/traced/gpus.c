@@ -34,12 +34,13 @@ static void *ask_sampler(void *argument)
 
 	query->result = gpuring_list_open(query->socket, ANSWER_TIMEOUT_MS, &query->list);
 	eventfd_write(query->fd, 1);
-	return NULL;
+	return nullptr;
 }
 
 int gpus_query_start(struct gpus_query *query)
 {
-	int error = query->running ? 0 : pthread_create(&query->thread, NULL, ask_sampler, query);
+	int error =
+		query->running ? 0 : pthread_create(&query->thread, nullptr, ask_sampler, query);
 
 	query->running = !error;
 	return -error;
@@ -50,7 +51,7 @@ int gpus_query_finish(struct gpus_query *query, struct gpus **gpus)
 	eventfd_t answers;
 
 	eventfd_read(query->fd, &answers);
-	pthread_join(query->thread, NULL);
+	pthread_join(query->thread, nullptr);
 	query->running = false;
 	if (query->result < 0)
 		return query->result;
@@ -65,7 +66,7 @@ int gpus_query_finish(struct gpus_query *query, struct gpus **gpus)
 
 void gpus_query_close(struct gpus_query *query)
 {
-	struct gpus *unwanted = NULL;
+	struct gpus *unwanted = nullptr;
 
 	if (query->running)
 		gpus_query_finish(query, &unwanted);

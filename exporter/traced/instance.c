@@ -37,7 +37,7 @@ static int find_writer_id(struct instance_host *host)
 int instance_open(struct instance_host *host, struct source_config *config)
 {
 	int writer_id = host->memory.pages ? find_writer_id(host) : -EPROTO;
-	struct instance *instance = writer_id > 0 ? malloc(sizeof(*instance)) : NULL;
+	struct instance *instance = writer_id > 0 ? malloc(sizeof(*instance)) : nullptr;
 
 	if (!instance)
 		return writer_id < 0 ? writer_id : -ENOMEM;
@@ -47,7 +47,7 @@ int instance_open(struct instance_host *host, struct source_config *config)
 				       .takes_events = strcmp(config->name, SOURCE_EVENTS) == 0,
 				       .starting = true,
 				       .patience_ns = boottime_ns() + PATIENCE_NS };
-	*config = (struct source_config){ 0 };
+	*config = (struct source_config){};
 	host->instances = instance;
 	chunk_writer_init(&instance->chunks, &host->memory, (uint16_t)writer_id,
 			  instance->config.target_buffer);
@@ -66,7 +66,7 @@ static void close_writer(struct instance *instance)
 	if (instance->writer &&
 	    (perfetto_writer_close(instance->writer) || instance->chunks.backlog.failed))
 		log_error("%s: memory ran out, so the trace is incomplete", instance->config.name);
-	instance->writer = NULL;
+	instance->writer = nullptr;
 	request_close_taps(instance);
 }
 

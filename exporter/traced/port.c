@@ -82,7 +82,7 @@ static void finish_handshake(struct port *port, const struct binding *binding)
 	port->binding = *binding;
 	port->bound = true;
 	port_call(port, METHOD_INITIALIZE, InitializeConnection_fields, &request);
-	port_call(port, METHOD_GET_COMMANDS, NULL, NULL);
+	port_call(port, METHOD_GET_COMMANDS, nullptr, nullptr);
 }
 
 int port_receive(struct port *port)

@@ -181,7 +181,7 @@ static void add_taps(struct instance *instance, struct selection *selection)
 
 void request_open_taps(struct instance *instance)
 {
-	struct selection selection = { 0 };
+	struct selection selection = {};
 	int error = build_selection(&instance->config, &selection);
 
 	log_failure(instance, error);
@@ -195,7 +195,7 @@ void request_retry_refused(struct instance *instance, struct tap *tap)
 	if (tap->begun || (tap->refusal != -ENOENT && tap->refusal != -ENOSPC))
 		return;
 
-	struct selection selection = { 0 };
+	struct selection selection = {};
 	struct tap refused = *tap;
 	int result = build_selection(&instance->config, &selection);
 

@@ -32,7 +32,7 @@ bool source_serves(const char *name, const struct gpuring_gpu *gpu)
 
 static const struct gpuring_gpu *gpu_at(const struct gpus *gpus, size_t position)
 {
-	return gpus ? gpuring_list_get_gpu(gpus->list, position) : NULL;
+	return gpus ? gpuring_list_get_gpu(gpus->list, position) : nullptr;
 }
 
 static const struct gpuring_gpu *first_served(const struct gpus *gpus, const char *name)
@@ -102,19 +102,19 @@ static void offer(struct port *port, enum method method, const char *name,
 	port_call(port, method, RegisterDataSource_fields, &(RegisterDataSource){ source });
 	/* What starts before the answer to this is a trace that was running already. */
 	if (method == METHOD_REGISTER_SOURCE)
-		port_call(port, METHOD_SYNC, NULL, NULL);
+		port_call(port, METHOD_SYNC, nullptr, nullptr);
 }
 
 void sources_offer_events(struct port *port)
 {
-	offer(port, METHOD_REGISTER_SOURCE, SOURCE_EVENTS, NULL);
+	offer(port, METHOD_REGISTER_SOURCE, SOURCE_EVENTS, nullptr);
 }
 
 static void change_source(struct port *port, const char *name, const struct gpus *before,
 			  const struct gpus *now)
 {
 	bool offered = first_served(before, name);
-	struct buffer descriptor = { 0 };
+	struct buffer descriptor = {};
 
 	if (!first_served(now, name)) {
 		if (offered)

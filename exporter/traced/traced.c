@@ -140,7 +140,7 @@ static void offer_sources(struct producer *producer)
 
 	log_info("connected to traced");
 	producer->traced_retry = (struct retry){ .due_ns = NEVER };
-	sources_offer_counters(&host->port, NULL, host->gpus);
+	sources_offer_counters(&host->port, nullptr, host->gpus);
 	host->heap_has_holes = true;
 	if (host->collector)
 		sources_offer_events(&host->port);

@@ -1,8 +1,7 @@
 /* For a build without liburing. */
 #include "exporter/writer/writer.h"
 
-struct async_writer *uring_writer_open(int fd)
+struct async_writer *uring_writer_open(int)
 {
-	(void)fd;
-	return NULL;
+	return nullptr;
 }

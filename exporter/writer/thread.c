@@ -53,7 +53,7 @@ static void *run(void *argument)
 		if (sem_wait(&self->work))
 			continue;
 		if (!self->data)
-			return NULL;
+			return nullptr;
 		self->result = write_all(self->fd, self->data, self->bytes);
 		eventfd_write(self->done_fd, 1);
 	}
@@ -92,8 +92,8 @@ static void close_writer(struct async_writer *writer)
 {
 	struct thread_writer *self = CONTAINER_OF(writer, struct thread_writer, writer);
 
-	start_write(writer, NULL, 0);
-	pthread_join(self->thread, NULL);
+	start_write(writer, nullptr, 0);
+	pthread_join(self->thread, nullptr);
 	free_writer(self);
 }
 
@@ -109,7 +109,7 @@ static int start_thread(struct thread_writer *self)
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	int error = pthread_create(&self->thread, &attributes, run, self);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, nullptr);
 	pthread_attr_destroy(&attributes);
 	return -error;
 }
@@ -119,7 +119,7 @@ struct async_writer *thread_writer_open(int fd)
 	struct thread_writer *self = calloc(1, sizeof(*self));
 
 	if (!self)
-		return NULL;
+		return nullptr;
 	self->fd = fd;
 	sem_init(&self->work, 0, 0);
 	self->done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -131,7 +131,7 @@ struct async_writer *thread_writer_open(int fd)
 	if (error) {
 		free_writer(self);
 		errno = -error;
-		return NULL;
+		return nullptr;
 	}
 	return &self->writer;
 }

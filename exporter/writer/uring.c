@@ -66,7 +66,7 @@ struct async_writer *uring_writer_open(int fd)
 	if (!uring || (io_uring_queue_init(QUEUE_ENTRIES, &uring->ring, QUIET_COMPLETIONS) &&
 		       io_uring_queue_init(QUEUE_ENTRIES, &uring->ring, 0))) {
 		free(uring);
-		return NULL;
+		return nullptr;
 	}
 	uring->fd = fd;
 	uring->writer = (struct async_writer){ .start = start_write,

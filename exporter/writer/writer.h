@@ -1,7 +1,6 @@
 /* One write at a time, carried out while the caller goes on. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>

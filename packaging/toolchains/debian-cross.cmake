@@ -1,6 +1,9 @@
-# Debian's cross compiler for `triplet`, against that architecture's libraries in GPURING_SYSROOT.
+# Builds for `triplet`, against that architecture's libraries in GPURING_SYSROOT. With clang, because
+# Debian 12's cross GCC predates C23.
 set(CMAKE_SYSTEM_NAME Linux)
-set(CMAKE_C_COMPILER ${triplet}-gcc)
+set(CMAKE_C_COMPILER clang-22)
+set(CMAKE_C_COMPILER_TARGET ${triplet})
+set(CMAKE_LINKER_TYPE LLD)
 set(CMAKE_LIBRARY_ARCHITECTURE ${triplet})
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES GPURING_SYSROOT)
 if(NOT IS_DIRECTORY "${GPURING_SYSROOT}")

@@ -5,7 +5,7 @@
 /* The counters have run for a moment by the time the GPU can do anything. */
 #define BOOT_TICKS 4000
 /* The two always-on counters have no known offset, so a program must not mix them. */
-#define GMU_OFFSET_TICKS 96000000
+#define GMU_OFFSET_TICKS 96'000'000
 
 void adreno_init(struct sim_gpu *gpu)
 {

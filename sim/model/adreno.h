@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#define ADRENO_COUNTER(group, selector) ((group)*ADRENO_SELECTORS + (selector) % ADRENO_SELECTORS)
+#define ADRENO_COUNTER(group, selector) ((group) * ADRENO_SELECTORS + (selector) % ADRENO_SELECTORS)
 #define ADRENO_SLOT_MAX (ADRENO_MAX_GROUPS * ADRENO_MAX_SLOTS)
 
 #define MSM_FIFO_MAX_SHIFT 20

@@ -105,7 +105,7 @@ static int open_node(struct sim_board *board, int minor, int flags)
 	for (uint32_t i = 0; i < board->state->gpu_count; i++) {
 		struct sim_gpu *gpu = &board->state->gpus[i];
 		bool own = gpu->bound && (minor == gpu->render_minor || minor == gpu->card_minor);
-		struct sim_file *file = NULL;
+		struct sim_file *file = nullptr;
 
 		if (!own && minor != gpu->display_minor)
 			continue;
@@ -137,10 +137,10 @@ struct sim_file *sim_drm_find(struct sim_board *board, int fd)
 	int remaining = 0;
 
 	if (ioctl(fd, FIONREAD, &remaining) < 0)
-		return NULL;
+		return nullptr;
 
 	int64_t slot = -(int64_t)remaining - FIRST_SLOT_OVERSHOOT;
-	return slot >= 0 && slot < SIM_FILE_MAX ? &board->state->files[slot] : NULL;
+	return slot >= 0 && slot < SIM_FILE_MAX ? &board->state->files[slot] : nullptr;
 }
 
 static int driver_minor_version(const struct sim_hardware *hardware)
@@ -201,7 +201,7 @@ static int dispatch(struct sim_board *board, struct sim_file *file, uint32_t num
 /* As DRM does: dispatches on the low byte, and zero-extends the caller's struct. */
 int sim_drm_ioctl(struct sim_board *board, struct sim_file *file, uint32_t request, void *argument)
 {
-	uint64_t copy[ARGUMENT_MAX_BYTES / sizeof(uint64_t)] = { 0 };
+	uint64_t copy[ARGUMENT_MAX_BYTES / sizeof(uint64_t)] = {};
 	size_t bytes = MIN(REQUEST_BYTES(request), sizeof(copy));
 
 	if (sim_bad_pointer((uintptr_t)argument))

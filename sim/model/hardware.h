@@ -1,15 +1,14 @@
 /* The facts of a board that never change. Plain bytes: they are copied into the shared state. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define CLOCK_STEP_MAX 8
-#define HZ_PER_MHZ UINT64_C(1000000)
+#define HZ_PER_MHZ UINT64_C(1'000'000)
 #define CLOCK_MIN_HZ 1e6
 #define CLOCK_MAX_HZ 1e10
 
-#define LINUX(major, minor) ((major)*100 + (minor))
+#define LINUX(major, minor) ((major) * 100 + (minor))
 #define LINUX_MAJOR(kernel) ((kernel) / 100)
 #define LINUX_MINOR(kernel) ((kernel) % 100)
 

@@ -111,7 +111,7 @@ static int parse_bool(const char *text)
 {
 	if (!*text || !strchr("YyTt1NnFf0", *text))
 		return -EINVAL;
-	return strchr("YyTt1", *text) != NULL;
+	return strchr("YyTt1", *text) != nullptr;
 }
 
 static int write_profiling(struct sim_board *board, struct sim_gpu *gpu, const char *text)

@@ -32,8 +32,8 @@ struct live_text {
 	size_t length;
 };
 
-void live_print(struct live_text *out, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void live_print(struct live_text *out, const char *format, ...);
 
 void fdinfo_print(struct live_text *out, const struct sim_gpu *gpu,
 		  const struct live_client *client);

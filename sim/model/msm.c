@@ -41,7 +41,7 @@ bool msm_is_privileged(const struct sim_gpu *gpu)
 	uint32_t header[2] = { CAPABILITY_VERSION_3, 0 };
 	struct {
 		uint32_t effective, permitted, inheritable;
-	} sets[2] = { 0 };
+	} sets[2] = {};
 
 	if (!gpu->adreno.checks_capabilities)
 		return true;
@@ -146,7 +146,7 @@ void msm_close(struct sim_gpu *gpu, struct sim_file *file)
 	if (file->msm.fence)
 		adreno_break_chain(gpu);
 	hold_sysprof(gpu, &file->msm, 0);
-	file->msm = (struct msm_file){ 0 };
+	file->msm = (struct msm_file){};
 }
 
 void msm_advance(struct sim_board *board, struct sim_gpu *gpu, uint64_t until_ns)

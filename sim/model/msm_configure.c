@@ -144,7 +144,7 @@ static int open_stream(struct sim_board *board, uint32_t index,
 {
 	struct sim_gpu *gpu = &board->state->gpus[index];
 	struct msm_stream *stream = &gpu->adreno.stream;
-	struct sim_file *file = NULL;
+	struct sim_file *file = nullptr;
 
 	if (1U << request->fifo_shift <= RECORD_HEADER_BYTES + sizeof(uint64_t) * plan->slot_count)
 		return -EINVAL;

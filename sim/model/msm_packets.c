@@ -172,7 +172,8 @@ bool msm_execute(struct sim_board *board, struct sim_gpu *gpu, struct msm_bo com
 		.threads = gpu->adreno.generation >= ADRENO_A7XX ? THREAD_BOTH : THREAD_RENDER,
 	};
 	const uint32_t *at = (const void *)(processor.memory + commands.offset);
-	const uint32_t *end = at + commands.bytes / sizeof(uint32_t);
+	size_t words = commands.bytes / sizeof(*at);
+	const uint32_t *end = at + words;
 
 	while (at < end)
 		if (!run_packet(&processor, &at, end))

@@ -61,7 +61,7 @@ struct wait_request {
 
 static struct msm_bo *find_bo(struct msm_file *file, uint32_t handle)
 {
-	return handle >= 1 && handle <= file->bo_count ? &file->bos[handle - 1] : NULL;
+	return handle >= 1 && handle <= file->bo_count ? &file->bos[handle - 1] : nullptr;
 }
 
 static int new_bo(struct sim_state *state, struct sim_file *file, struct new_request *request)

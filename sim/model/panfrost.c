@@ -13,7 +13,7 @@
 
 #define MASK_WORD 2
 #define SATURATED_WORD 6 /* a counter on every model, and GPU_ACTIVE on most */
-#define TIMER_HZ 24000000
+#define TIMER_HZ 24'000'000
 #define V4_GROUP_BLOCKS 8
 #define V4_GROUP_CORES 4
 #define V4_TILER_BLOCK 4

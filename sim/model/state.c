@@ -20,8 +20,8 @@ const struct sim_driver_names sim_driver_names[SIM_DRIVER_COUNT] = {
 	[SIM_PANTHOR] = { "panthor", "panthor" },
 	[SIM_V3D] = { "v3d", "v3d" },
 	[SIM_LIMA] = { "lima", "lima" },
-	[SIM_KBASE] = { NULL, "mali" },
-	[SIM_KGSL] = { NULL, "kgsl-3d" },
+	[SIM_KBASE] = { nullptr, "mali" },
+	[SIM_KGSL] = { nullptr, "kgsl-3d" },
 };
 
 static int open_private(int folder_fd, const char *path, int flags)
@@ -65,7 +65,7 @@ static int map_state(struct sim_board *board, bool create)
 	if (fstat(board->state_fd, &status) < 0 || status.st_size != SIM_STATE_FILE_BYTES)
 		return -EPROTO;
 
-	struct sim_state *state = mmap(NULL, SIM_STATE_FILE_BYTES, PROT_READ | PROT_WRITE,
+	struct sim_state *state = mmap(nullptr, SIM_STATE_FILE_BYTES, PROT_READ | PROT_WRITE,
 				       MAP_SHARED, board->state_fd, 0);
 	if (state == MAP_FAILED)
 		return -errno;
@@ -115,7 +115,7 @@ int sim_sleep(struct sim_board *board, uint64_t ns)
 	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_MONOTONIC) + ns);
 
 	sim_unlock(board);
-	int error = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+	int error = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, nullptr);
 	sim_lock(board);
 	return -error;
 }

@@ -21,7 +21,7 @@
 #define DRM_NODE_MAJOR 226
 #define FIRST_RENDER_MINOR 128
 
-_Static_assert(SIM_COUNTER_MAX >= MALI_DUMP_MAX_WORDS, "a counter for each word of a dump");
+static_assert(SIM_COUNTER_MAX >= MALI_DUMP_MAX_WORDS, "a counter for each word of a dump");
 
 /* The bits of panthor's `profiling`. */
 enum {
@@ -99,7 +99,7 @@ struct sim_state {
 
 /* Each file's buffers follow the state, at offsets that programs can map. */
 #define SIM_MEMORY_OFFSET(slot)                                                                    \
-	(roundup(sizeof(struct sim_state), MSM_PAGE_BYTES) + (size_t)(slot)*MSM_FILE_MEMORY_BYTES)
+	(roundup(sizeof(struct sim_state), MSM_PAGE_BYTES) + (size_t)(slot) * MSM_FILE_MEMORY_BYTES)
 #define SIM_STATE_FILE_BYTES SIM_MEMORY_OFFSET(SIM_FILE_MAX)
 
 static inline uint8_t *sim_file_memory(struct sim_state *state, int32_t slot)
@@ -126,8 +126,8 @@ void sim_unlock(struct sim_board *board);
 int sim_sleep(struct sim_board *board, uint64_t ns);
 
 /* Records something that real hardware would not forgive. */
-void sim_violation(struct sim_board *board, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void sim_violation(struct sim_board *board, const char *format, ...);
 
 /* Brings the GPU up to the present. */
 void sim_advance(struct sim_board *board, struct sim_gpu *gpu);

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum stage {
@@ -19,7 +18,7 @@ enum stage {
 
 /* Cycles are counted by activity: merely having power, and each job stage of each scene. */
 #define ACTIVITY_POWERED 0
-#define ACTIVITY_OF(scene, stage) (1 + (scene)*JOB_STAGES + (stage))
+#define ACTIVITY_OF(scene, stage) (1 + (scene) * JOB_STAGES + (stage))
 #define ACTIVITY_MAX ACTIVITY_OF(SCENE_MAX, 0)
 
 struct timeline {

@@ -36,7 +36,8 @@ int gpuring_sim_attach(const char *folder)
 }
 
 /* Now, so that a forked child does not run the loader, as it would not on a real board. */
-__attribute__((constructor)) static void find_libc_functions(void)
+[[gnu::constructor]]
+static void find_libc_functions(void)
 {
 	extern struct libc_function first[] __asm__("__start_libc_functions");
 	extern struct libc_function end[] __asm__("__stop_libc_functions");
@@ -46,7 +47,8 @@ __attribute__((constructor)) static void find_libc_functions(void)
 }
 
 /* Carrying on without the board would let the program loose on the machine's real GPUs. */
-__attribute__((constructor)) static void attach_from_environment(void)
+[[gnu::constructor]]
+static void attach_from_environment(void)
 {
 	const char *folder = getenv("GPURING_SIM");
 	int error = folder ? gpuring_sim_attach(folder) : 0;

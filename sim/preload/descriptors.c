@@ -55,7 +55,7 @@ static const struct sim_file *find_stream(int fd)
 {
 	const struct sim_state *state = preload_board.state;
 	const struct sim_file *file =
-		state && state->has_streams ? sim_drm_find(&preload_board, fd) : NULL;
+		state && state->has_streams ? sim_drm_find(&preload_board, fd) : nullptr;
 
 	if (file && file->minor == NO_NODE) {
 		last_stream_fd = fd;
@@ -63,7 +63,7 @@ static const struct sim_file *find_stream(int fd)
 	}
 	if (fd == last_stream_fd)
 		last_stream_fd = -1;
-	return NULL;
+	return nullptr;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
@@ -77,7 +77,7 @@ EXPORT int ioctl(int fd, ioctl_request request, ...)
 	va_end(arguments);
 
 	bool drm = preload_board.state && (request >> 8 & UINT8_MAX) == DRM_REQUEST_TYPE;
-	struct sim_file *file = drm ? sim_drm_find(&preload_board, fd) : NULL;
+	struct sim_file *file = drm ? sim_drm_find(&preload_board, fd) : nullptr;
 	if (!file)
 		return REAL(ioctl, "ioctl")(fd, request, argument);
 	return (int)libc_result(sim_drm_ioctl(&preload_board, file, (uint32_t)request, argument));
@@ -85,13 +85,13 @@ EXPORT int ioctl(int fd, ioctl_request request, ...)
 
 EXPORT ssize_t read(int fd, void *buffer, size_t bytes)
 {
-	const struct sim_file *stream = fd == last_stream_fd ? find_stream(fd) : NULL;
+	const struct sim_file *stream = fd == last_stream_fd ? find_stream(fd) : nullptr;
 
 	if (!stream) {
 		ssize_t length = REAL(read, "read")(fd, buffer, bytes);
 
 		/* To the real kernel, a stream is a file at its end. */
-		stream = length ? NULL : find_stream(fd);
+		stream = length ? nullptr : find_stream(fd);
 		if (!stream)
 			return reveal_live(fd, buffer, bytes, length);
 	}
@@ -102,7 +102,7 @@ EXPORT ssize_t read(int fd, void *buffer, size_t bytes)
 EXPORT int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
 	int ready = REAL(poll, "poll")(fds, count, timeout_ms);
-	const struct sim_file *stream = count == 1 && ready == 1 ? find_stream(fds->fd) : NULL;
+	const struct sim_file *stream = count == 1 && ready == 1 ? find_stream(fds->fd) : nullptr;
 
 	if (!stream)
 		return ready;

@@ -117,7 +117,7 @@ static int open_own_fdinfo(const char *path, int flags)
 	if (!preload_board.state || !text_starts_with(path, OWN_FDINFO))
 		return -ENOENT;
 
-	int fd = (int)strtol(path + strlen(OWN_FDINFO), NULL, 10);
+	int fd = (int)strtol(path + strlen(OWN_FDINFO), nullptr, 10);
 	const struct sim_file *file = sim_drm_find(&preload_board, fd);
 	if (!file)
 		return -ENOENT;
@@ -181,7 +181,7 @@ static FILE *copy_live(const char *line)
 {
 	char text[LIVE_TEXT_BYTES];
 	int length = (int)libc_result(live_read(&preload_board, line, text));
-	FILE *file = length < 0 ? NULL : fmemopen(NULL, LIVE_TEXT_BYTES, "w+");
+	FILE *file = length < 0 ? nullptr : fmemopen(nullptr, LIVE_TEXT_BYTES, "w+");
 
 	if (file) {
 		fwrite(text, 1, (size_t)length, file);
@@ -198,12 +198,12 @@ EXPORT FILE *fopen(const char *path, const char *mode)
 		return REAL(fopen, LARGE_FILE(fopen))(path, mode);
 	if (mode[0] != 'r' || strchr(mode, '+')) {
 		errno = EROFS;
-		return NULL;
+		return nullptr;
 	}
 
 	int fd = open_at(AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0);
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	if (!preload_peek_live(fd, line))
 		return fdopen(fd, mode);
 	close(fd);
@@ -217,7 +217,7 @@ EXPORT DIR *opendir(const char *path)
 		return REAL(opendir, "opendir")(path);
 
 	int fd = open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
-	return fd < 0 ? NULL : fdopendir(fd);
+	return fd < 0 ? nullptr : fdopendir(fd);
 }
 
 /* The links in /proc/PID/fd are absolute, so the real kernel follows them out of the board. */
@@ -267,7 +267,7 @@ EXPORT int fstat(int fd, struct stat *status)
 		status->st_size = LIVE_TEXT_BYTES;
 
 	const struct sim_file *file =
-		status->st_ino == preload_state_inode ? sim_drm_find(&preload_board, fd) : NULL;
+		status->st_ino == preload_state_inode ? sim_drm_find(&preload_board, fd) : nullptr;
 	if (file && file->minor != NO_NODE) {
 		status->st_mode |= S_ISVTX;
 		status->st_size = DRM_NODE_MAJOR << 8 | file->minor;
@@ -314,12 +314,12 @@ EXPORT char *realpath(const char *path, char *resolved)
 
 	int fd = open_at(AT_FDCWD, path, O_PATH | O_CLOEXEC, 0);
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	ssize_t length = REAL_READLINKAT(AT_FDCWD, link, target, sizeof(target) - 1);
 	close(fd);
 	if (length < 0)
-		return NULL;
+		return nullptr;
 	target[length] = '\0';
 
 	const char *inside =

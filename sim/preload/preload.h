@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <sys/types.h>
 
-#define EXPORT __attribute__((visibility("default")))
+#define EXPORT [[gnu::visibility("default")]]
 
 #ifdef __GLIBC__
 #define LARGE_FILE(name) #name "64"
@@ -49,9 +49,10 @@ static inline void *libc_function_find(struct libc_function *function)
 /* libc's own `function`, whose symbol is `name`. The section lets attach.c find them all. */
 #define REAL(function, name)                                                                       \
 	__extension__({                                                                            \
-		static struct libc_function real                                                   \
-			__attribute__((section("libc_functions"))) = { .symbol = (name) };         \
-		(__typeof__(function) *)libc_function_find(&real);                                 \
+		[[gnu::section("libc_functions")]] static struct libc_function real = {            \
+			.symbol = (name)                                                           \
+		};                                                                                 \
+		(typeof(function) *)libc_function_find(&real);                                     \
 	})
 
 /* Its state is NULL in a process that is on no board. */

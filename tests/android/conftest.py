@@ -1,4 +1,5 @@
 import contextlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -27,15 +28,17 @@ def musl_build():
     """The build folder of the Android feature set, on musl."""
     if not shutil.which("musl-gcc"):
         pytest.skip("musl-gcc is not installed")
+    os.environ["REALGCC"] = "gcc"  # musl-gcc would run Debian's
     build = harness.SOURCE / "build/musl"
     borrowed = build / "borrowed"
-    triplet = output_of("gcc", "-print-multiarch")
+    triplet = output_of("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH")
     link_all(Path("/usr/include"), [*HEADERS, f"{triplet}/asm"], borrowed / "include")
     link_all(Path("/usr/lib", triplet), LIBRARIES, borrowed / "lib")
     names = borrowed / "glibc_names.o"
     output_of("musl-gcc", "-fPIC", "-c", "-o", names, Path(__file__).with_name("glibc_names.c"))
     output_of("cmake", "-S", harness.SOURCE, "-B", build, "-G", "Ninja",
-              "-DCMAKE_C_COMPILER=musl-gcc", "-DGPURING_MINIMAL=ON", "-DGPURING_WERROR=ON",
+              "-DCMAKE_C_COMPILER=musl-gcc", "-DGPURING_MINIMAL=ON",
+              "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
               "-DCMAKE_BUILD_TYPE=MinSizeRel", f"-DCMAKE_PREFIX_PATH={borrowed}",
               f"-DCMAKE_C_FLAGS=-isystem {borrowed}/include",
               f"-DCMAKE_EXE_LINKER_FLAGS={names} -rdynamic "

@@ -11,7 +11,7 @@
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
 #define DEFINE(type, name, parameters)                                                             \
-	__attribute__((visibility("default"))) type glibc_##name parameters __asm__(#name);        \
+	[[gnu::visibility("default")]] type glibc_##name parameters __asm__(#name);                \
 	type glibc_##name parameters
 #define FORWARD(type, name, parameters, call)                                                      \
 	DEFINE(type, name, parameters)                                                             \
@@ -27,10 +27,9 @@
 		va_end(values);                                                                    \
 		return length;                                                                     \
 	}
-#define IGNORED __attribute__((unused))
 #define FORMAT const char *format
-#define LEVEL IGNORED int level
-#define ROOM IGNORED size_t room
+#define LEVEL int
+#define ROOM size_t
 
 /* clang-format off */
 /* musl has these, but as aliases that the preloaded model would not see. */

@@ -12,8 +12,8 @@ int __system_property_set(const char *name, const char *value)
 
 int main(int argc, char **argv)
 {
-	void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : NULL;
-	void (*start)(void) = library ? (void (*)(void))dlsym(library, "start") : NULL;
+	void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW) : nullptr;
+	void (*start)(void) = library ? (void (*)(void))dlsym(library, "start") : nullptr;
 
 	if (start)
 		start();

@@ -20,7 +20,9 @@ from machine import output_of
 BIONIC = Path(os.environ.get("GPURING_AOSP_BIONIC", "/nonexistent"))
 NANOPB = Path(os.environ.get("GPURING_AOSP_NANOPB", "/nonexistent"))
 STAND_INS = Path(__file__).parent / "include"
-OLDEST_API_LEVEL = 31
+OLDEST_API_LEVEL = 34
+OLDEST_COMPILER = "clang-16"  # Android 14's was cut from LLVM between 16 and 17
+STANDARD = "-std=" + re.search(r'c_std: "(.*)"', TEXT)[1]
 # Linker flags for the Android libraries that the modules name. The musl build logs without liblog.
 LIBRARIES = {"libdrm": ["-ldrm"], "libz": ["-lz"], "liblog": [],
              "libprotobuf-c-nano-32bit": ["-lprotobuf-nanopb"]}
@@ -73,6 +75,14 @@ def test_links_from_what_it_lists(musl_build, tmp_path, module):
               f"-L{musl_build}/borrowed/lib", "-Wl,--gc-sections,--allow-shlib-undefined")
 
 
+@pytest.mark.skipif(not shutil.which(OLDEST_COMPILER), reason=f"{OLDEST_COMPILER} is not installed")
+def test_uses_only_the_c23_that_androids_compiler_has(musl_build):
+    sources = [source for source in strings_of("srcs") if source.endswith(".c")]
+    subprocess.run([OLDEST_COMPILER, STANDARD, "-fsyntax-only", "-I.", f"-I{musl_build}",
+                    f"-isystem{STAND_INS}", "-isystem/usr/include/libdrm", *strings_of("cflags"),
+                    *sources], cwd=SOURCE, check=True)
+
+
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
     """What Soong makes of the .proto files with Android's nanopb, and the libraries' headers."""
@@ -99,6 +109,7 @@ def test_compiles_against_bionic_and_nanopb_0_3_9(generated, target, kernel):
     headers += [NANOPB, generated, STAND_INS, "/usr/include/libdrm"]
     sources = [generated / source.replace(".proto", ".pb.c") if source.endswith(".proto")
                else source for source in strings_of("srcs")]
-    subprocess.run(["clang", f"--target={target}{OLDEST_API_LEVEL}", "-std=gnu11", "-fsyntax-only",
-                    "-O2", "-D_FORTIFY_SOURCE=2", "-nostdlibinc", "-I.", *strings_of("cflags"),
-                    *(f"-isystem{folder}" for folder in headers), *sources], cwd=SOURCE, check=True)
+    subprocess.run([OLDEST_COMPILER, f"--target={target}{OLDEST_API_LEVEL}", STANDARD,
+                    "-fsyntax-only", "-O2", "-D_FORTIFY_SOURCE=2", "-nostdlibinc", "-I.",
+                    *strings_of("cflags"), *(f"-isystem{folder}" for folder in headers), *sources],
+                   cwd=SOURCE, check=True)

@@ -9,7 +9,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +20,7 @@
 int main(int argc, char **argv)
 {
 	static uint32_t dump[LARGEST_DUMP_WORDS];
-	uint64_t period_ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 0;
+	uint64_t period_ns = argc > 1 ? strtoull(argv[1], nullptr, 10) : 0;
 	bool is_floor = argc > 2 && strcmp(argv[2], "floor") == 0;
 	bool prints_times = argc > 2 && strcmp(argv[2], "times") == 0;
 	struct alarm alarm;
@@ -41,7 +40,7 @@ int main(int argc, char **argv)
 		if (is_floor)
 			alarm_sleep(&alarm, deadline_ns);
 		else
-			clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+			clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, nullptr);
 		if (ioctl(fd, PANFROST_DUMP, &(struct panfrost_dump){ .buffer = (uintptr_t)dump }))
 			return EXIT_FAILURE;
 

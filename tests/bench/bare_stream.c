@@ -19,14 +19,14 @@ int main(int argc, char **argv)
 	struct gpu gpus[GPU_MAX];
 	struct source source = { .ops = &msm_source, .host = &host, .gpu = gpus };
 
-	if (argc != 3 || !gpu_probe(&host, NULL, 0, gpus) || source_open(&source) ||
-	    msm_source.configure(&source, strtoull(argv[1], NULL, 10), true)) {
+	if (argc != 3 || !gpu_probe(&host, nullptr, 0, gpus) || source_open(&source) ||
+	    msm_source.configure(&source, strtoull(argv[1], nullptr, 10), true)) {
 		fprintf(stderr, "bare_stream: cannot start: %s\n", source.problem);
 		return EXIT_FAILURE;
 	}
 
 	int fd = ((struct msm *)source.state)->stream.fd;
-	useconds_t pause_us = (useconds_t)strtoul(argv[2], NULL, 10);
+	useconds_t pause_us = (useconds_t)strtoul(argv[2], nullptr, 10);
 	fcntl(fd, F_SETFL, 0);
 	while (read(fd, records, sizeof(records)) > 0)
 		if (pause_us)

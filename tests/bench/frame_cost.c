@@ -29,8 +29,8 @@ static double time_turn(void *display, const struct player *player)
 	void (*clear)(uint32_t) = GL(void, glClear, uint32_t);
 	void (*finish)(void) = GL(void, glFinish, void);
 
-	EGL(unsigned, eglMakeCurrent, void *, void *, void *, void *)
-	(display, player->surface, player->surface, player->context);
+	EGL(unsigned, eglMakeCurrent, void *, void *, void *,
+	    void *)(display, player->surface, player->surface, player->context);
 
 	uint64_t start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (int frame = 0; frame < FRAMES_PER_TURN; frame++) {

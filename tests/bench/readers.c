@@ -15,14 +15,14 @@
 #include <unistd.h>
 
 #define TIMEOUT_MS 5000
-#define CALLS 2000000
+#define CALLS 2'000'000
 
 static struct gpuring_reader *attach(uint64_t period_ns, uint64_t wake_ns, char **names)
 {
 	static struct gpuring_list *list;
 	struct gpuring_reader *reader;
 
-	if ((!list && gpuring_list_open(NULL, TIMEOUT_MS, &list) < 1) ||
+	if ((!list && gpuring_list_open(nullptr, TIMEOUT_MS, &list) < 1) ||
 	    gpuring_reader_open(gpuring_list_get_gpu(list, 0), GPURING_FEED_COUNTERS, &reader))
 		exit(EXIT_FAILURE);
 	for (; *names; names++)
@@ -99,8 +99,8 @@ int main(int argc, char **argv)
 	if (argc > 2 && strcmp(argv[1], "latest") == 0)
 		time_latest(argv + 2);
 	else if (argc > 4)
-		keep_reading(strtol(argv[1], NULL, 10), strtoull(argv[2], NULL, 10),
-			     strtoull(argv[3], NULL, 10), argv + 4);
+		keep_reading(strtol(argv[1], nullptr, 10), strtoull(argv[2], nullptr, 10),
+			     strtoull(argv[3], nullptr, 10), argv + 4);
 	else
 		return 2;
 	return EXIT_SUCCESS;

@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return 2;
 
-	uint64_t calls = strtoull(argv[2], NULL, 10) / TRACER_EVENTS_PER_CALL;
+	uint64_t calls = strtoull(argv[2], nullptr, 10) / TRACER_EVENTS_PER_CALL;
 	tracer_open();
 	time_paced(WARM_UP_CALLS);
 

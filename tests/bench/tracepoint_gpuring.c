@@ -10,21 +10,20 @@
 #include <string.h>
 
 #define GPURING_TRACE_VARIABLE "BENCH_TRACEPOINTS"
-GPURING_TRACEPOINT(draw, 0, NULL, (UINT, frame), (UINT, index), (DOUBLE, depth), (STRING, label));
+GPURING_TRACEPOINT(draw, 0, nullptr, (UINT, frame), (UINT, index), (DOUBLE, depth),
+		   (STRING, label));
 
 static struct gpuring_trace_queue *queue;
 static struct gpuring_trace_batch *batch;
 static volatile uint64_t stream[2 * TRACER_EVENTS_PER_CALL];
 
-static void *create(void *user, uint32_t count)
+static void *create(void *, uint32_t count)
 {
-	(void)user;
 	return malloc(count * sizeof(uint64_t));
 }
 
-static void destroy(void *user, void *timestamps)
+static void destroy(void *, void *timestamps)
 {
-	(void)user;
 	free(timestamps);
 }
 
@@ -81,12 +80,12 @@ void tracer_open(void)
 void tracer_fire_only(uint64_t frame, const char *label)
 {
 	for (uint64_t index = 0; index < TRACER_EVENTS_PER_CALL; index++)
-		trace_draw(batch, NULL, frame, index, 0.5, label);
+		trace_draw(batch, nullptr, frame, index, 0.5, label);
 }
 
 void tracer_fire(uint64_t frame, const char *label)
 {
 	tracer_fire_only(frame, label);
-	gpuring_trace_queue_submit(queue, batch, (uint32_t)frame, NULL);
+	gpuring_trace_queue_submit(queue, batch, (uint32_t)frame, nullptr);
 	gpuring_trace_queue_process(queue);
 }

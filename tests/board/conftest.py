@@ -6,8 +6,7 @@ from board import KERNEL_PACKAGES, boot
 from fake_mali import MODELS
 from machine import build_package
 
-TOOLS = ["qemu-system-aarch64", "aarch64-linux-gnu-gcc", "arm-linux-gnueabihf-gcc", "dtc", "cpio",
-         "/sbin/depmod", "apt-get"]
+TOOLS = ["qemu-system-aarch64", "clang-22", "ld.lld-22", "dtc", "cpio", "/sbin/depmod", "apt-get"]
 # pytest keeps a board running between tests only if their parameter is the same object.
 BOARDS = [(kernel, gpu) for kernel in KERNEL_PACKAGES for gpu in MODELS]
 

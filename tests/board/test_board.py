@@ -168,10 +168,11 @@ def test_another_users_process_is_seen(board):
 @pytest.fixture(scope="session")
 def files_of_32_bit_hud():
     build = SOURCE / "build/package-armhf"
-    output_of(SOURCE / "packaging/configure", "armhf", build, "-DGPURING_WERROR=ON")
+    output_of(SOURCE / "packaging/configure", "armhf", build,
+              "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON")
     output_of("cmake", "--build", build, "--target", "hud")
-    system = [output_of("arm-linux-gnueabihf-gcc", f"-print-file-name={name}")
-              for name in ("ld-linux-armhf.so.3", "libc.so.6", "libm.so.6")]
+    libraries = debian_root("armhf", "libc6") / "usr/lib/arm-linux-gnueabihf"
+    system = [libraries / name for name in ("ld-linux-armhf.so.3", "libc.so.6", "libm.so.6")]
     return [*system, *build.rglob("libgpuring.so.0"), build / "examples/hud"]
 
 

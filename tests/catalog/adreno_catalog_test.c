@@ -1,7 +1,7 @@
 #include "catalog/adreno.h"
 #include "tests/catalog/checks.h"
 
-static void chip_ids_name_their_models(void **state)
+static void chip_ids_name_their_models(void **)
 {
 	static const struct {
 		uint64_t id;
@@ -21,7 +21,6 @@ static void chip_ids_name_their_models(void **state)
 		{ 0x04030002, "Adreno 0x04030002", ADRENO_UNKNOWN, 0 },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct adreno_chip chip = adreno_identify(cases[i].id);
 
@@ -32,7 +31,7 @@ static void chip_ids_name_their_models(void **state)
 	assert_null(adreno_get_group(ADRENO_UNKNOWN, 0));
 }
 
-static void names_give_the_kernels_selectors(void **state)
+static void names_give_the_kernels_selectors(void **)
 {
 	static const struct {
 		enum adreno_generation generation;
@@ -56,7 +55,6 @@ static void names_give_the_kernels_selectors(void **state)
 					     "PERF_CP_ALWAYS_COUNT CP_BUSY_GFX_CORE_IDLE" };
 	struct adreno_countable found;
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_true(adreno_find_countable(cases[i].generation, cases[i].name, &found));
 		assert_string_equal(adreno_get_group(cases[i].generation, found.group)->name,
@@ -85,9 +83,8 @@ static void check_group(enum adreno_generation generation, uint32_t group)
 	}
 }
 
-static void every_countable_is_found_by_its_name(void **state)
+static void every_countable_is_found_by_its_name(void **)
 {
-	(void)state;
 	for (enum adreno_generation each = ADRENO_A5XX; each <= ADRENO_A8XX; each++)
 		for (uint32_t group = 0; adreno_get_group(each, group); group++)
 			check_group(each, group);
@@ -102,7 +99,7 @@ struct inputs {
 
 static int take_slot(void *context, const char *name)
 {
-	static const char *const others[] = { "DT", "CORES", "TOP_CLOCK_HZ", "BUSY_NS", NULL };
+	static const char *const others[] = { "DT", "CORES", "TOP_CLOCK_HZ", "BUSY_NS", nullptr };
 	struct inputs *inputs = context;
 	struct adreno_countable countable;
 	struct catalog_counter about;
@@ -123,13 +120,12 @@ static int take_slot(void *context, const char *name)
 	return 0;
 }
 
-static void all_metrics_fit_at_once(void **state)
+static void all_metrics_fit_at_once(void **)
 {
 	static const size_t metric_counts[] = {
 		[ADRENO_A5XX] = 38, [ADRENO_A6XX] = 44, [ADRENO_A7XX] = 44, [ADRENO_A8XX] = 44
 	};
 
-	(void)state;
 	for (enum adreno_generation each = ADRENO_A5XX; each <= ADRENO_A8XX; each++) {
 		struct inputs inputs = { .generation = each };
 		struct catalog_metric metric;
@@ -158,9 +154,8 @@ static uint32_t id_of(enum adreno_generation generation, const char *name)
 	return UINT32_MAX;
 }
 
-static void metrics_keep_pps_producers_ids(void **state)
+static void metrics_keep_pps_producers_ids(void **)
 {
-	(void)state;
 	assert_int_equal(id_of(ADRENO_A6XX, "gpu_clock"), 0);
 	assert_int_equal(id_of(ADRENO_A6XX, "preempt_rate"), 43);
 	assert_int_equal(id_of(ADRENO_A7XX, "gpu_clock"), 12);
@@ -179,5 +174,5 @@ int main(void)
 		cmocka_unit_test(metrics_keep_pps_producers_ids),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

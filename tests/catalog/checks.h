@@ -48,7 +48,7 @@ static inline int resolve_among(const char *const *names, const char *name)
 static inline void check_metric(const struct catalog_metric *metric, formula_resolver *resolve,
 				void *context)
 {
-	struct formula *formula = NULL;
+	struct formula *formula = nullptr;
 
 	if (formula_compile(metric->formula, metric->unit, resolve, context, &formula))
 		fail_msg("%s: cannot compile %s", metric->name, metric->formula);

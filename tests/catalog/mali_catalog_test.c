@@ -17,7 +17,7 @@ static bool find(const struct mali_model *model, const char *symbol, struct mali
 	return false;
 }
 
-static void product_ids_name_their_models(void **state)
+static void product_ids_name_their_models(void **)
 {
 	static const struct {
 		const char *name;
@@ -32,7 +32,6 @@ static void product_ids_name_their_models(void **state)
 		{ "Mali-G78", 0x9202, false }, { "Mali-G78", 0x9005, false },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_string_equal(mali_find_model(cases[i].id)->name, cases[i].name);
 		assert_int_equal(mali_find_model(cases[i].id)->v4_layout, cases[i].v4_layout);
@@ -42,7 +41,7 @@ static void product_ids_name_their_models(void **state)
 	assert_null(mali_find_model(0xa867));
 }
 
-static void counters_have_arms_places_and_pps_producers_ids(void **state)
+static void counters_have_arms_places_and_pps_producers_ids(void **)
 {
 	static const struct {
 		const char *symbol;
@@ -65,7 +64,6 @@ static void counters_have_arms_places_and_pps_producers_ids(void **state)
 	};
 	struct mali_counter counter;
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_true(find(mali_find_model(cases[i].product_id), cases[i].symbol, &counter));
 		assert_int_equal(counter.block, cases[i].block);
@@ -77,7 +75,7 @@ static void counters_have_arms_places_and_pps_producers_ids(void **state)
 static int resolve(void *model, const char *name)
 {
 	static const char *const others[] = { "DT",	 "CORES",	 "SLICES", "BUS_BYTES",
-					      "BUSY_NS", "CLOCK_CYCLES", NULL };
+					      "BUSY_NS", "CLOCK_CYCLES", nullptr };
 	struct mali_counter counter;
 
 	return find(model, name, &counter) ? 0 : resolve_among(others, name);
@@ -106,23 +104,21 @@ static void check_model(const struct mali_model *model, uint32_t pps_id_count)
 	assert_int_equal(groups, ALL_REQUIRED_GROUPS);
 }
 
-static void every_model_is_whole(void **state)
+static void every_model_is_whole(void **)
 {
 	/* How many counters pps-producer 25.0.7 has on each model. */
 	static const uint32_t pps_id_counts[] = { 0,   0,   61,	 76,  68,  68,	76,  76,  143,
 						  143, 143, 145, 145, 143, 145, 145, 145, 145 };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(pps_id_counts); i++)
 		check_model(mali_get_model(i), pps_id_counts[i]);
 	assert_null(mali_get_model(ARRAY_SIZE(pps_id_counts)));
 }
 
-static void doubtful_meanings_are_marked(void **state)
+static void doubtful_meanings_are_marked(void **)
 {
 	struct mali_counter counter;
 
-	(void)state;
 	assert_true(find(mali_find_model(0x7212), "GPU_ACTIVE", &counter));
 	assert_false(counter.unconfirmed);
 	assert_true(find(mali_find_model(0x600), "GPU_ACTIVE", &counter));
@@ -138,5 +134,5 @@ int main(void)
 		cmocka_unit_test(doubtful_meanings_are_marked),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -14,12 +14,11 @@ static int compare(const void *left, const void *right)
 	return (first > second) - (first < second);
 }
 
-static void percentiles_match_a_sorted_list_at_every_scale(void **state)
+static void percentiles_match_a_sorted_list_at_every_scale(void **)
 {
 	static uint64_t durations[COUNT];
 	unsigned short seed[3] = { 1, 2, 3 };
 
-	(void)state;
 	for (unsigned bits = 4; bits < 64; bits += 7) {
 		struct histogram *histogram = calloc(1, sizeof(*histogram));
 
@@ -40,11 +39,10 @@ static void percentiles_match_a_sorted_list_at_every_scale(void **state)
 	}
 }
 
-static void empty_is_unknown_and_the_longest_duration_fits(void **state)
+static void empty_is_unknown_and_the_longest_duration_fits(void **)
 {
 	static struct histogram histogram;
 
-	(void)state;
 	assert_true(isnan(histogram_percentile_ns(&histogram, 50)));
 	histogram_add(&histogram, 0);
 	histogram_add(&histogram, UINT64_MAX);
@@ -59,5 +57,5 @@ int main(void)
 		cmocka_unit_test(empty_is_unknown_and_the_longest_duration_fits),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define ROUNDS (is_long_run() ? 2000000 : 50000)
+#define ROUNDS (is_long_run() ? 2'000'000 : 50000)
 
 static const char *const written_lines[] = {
 	"{\"type\":\"sample\",\"gpu\":0,\"ts_ns\":5001000000,\"values\":{\"A\":612345,\"b\":76.5}}",
@@ -18,19 +18,17 @@ static const char *const written_lines[] = {
 static struct line *ours;
 static struct line *theirs;
 
-static void what_gpuring_writes_takes_the_fast_way(void **state)
+static void what_gpuring_writes_takes_the_fast_way(void **)
 {
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(written_lines); i++)
 		assert_int_equal(scan_check(ours, theirs, written_lines[i]), SCAN_AGREED);
 }
 
-static void numbers_are_read_to_the_last_bit(void **state)
+static void numbers_are_read_to_the_last_bit(void **)
 {
 	unsigned short seed[3] = { 4, 5, 6 };
 	char text[128];
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		snprintf(text, sizeof(text), "{\"x\":%.*f,\"y\":%.*g}", round % 18,
 			 pow(10, erand48(seed) * 20 - 4), 1 + round % 17,
@@ -39,14 +37,13 @@ static void numbers_are_read_to_the_last_bit(void **state)
 	}
 }
 
-static void damaged_lines_are_declined_or_read_alike(void **state)
+static void damaged_lines_are_declined_or_read_alike(void **)
 {
 	static const char damage[] = "{}[]\":,\\ \t-+.eE0159truefalsn\x01\xff";
 	unsigned short seed[3] = { 7, 8, 9 };
-	int counts[SCAN_DISAGREED + 1] = { 0 };
+	int counts[SCAN_DISAGREED + 1] = {};
 	char text[256];
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		snprintf(text, sizeof(text), "%s",
 			 written_lines[round % ARRAY_SIZE(written_lines)]);
@@ -73,7 +70,7 @@ int main(void)
 	ours = line_open();
 	theirs = line_open();
 
-	int failures = cmocka_run_group_tests(tests, NULL, NULL);
+	int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
 	line_close(ours);
 	line_close(theirs);
 	return failures;

@@ -43,7 +43,7 @@ static void expect_message(const char *words)
 		fail_msg("expected one line with '%s', got '%s'", words, logged);
 }
 
-static void files_as_people_save_them_read_alike(void **state)
+static void files_as_people_save_them_read_alike(void **)
 {
 	static const char *const texts[] = {
 		"{\"history\":\"2m\",\"counters\":\"a,B\",\"set_switches\":false}",
@@ -54,19 +54,17 @@ static void files_as_people_save_them_read_alike(void **state)
 		"{\"hist\\u006fry\":\"2m\",\"counters\":\"a,B\",\"set_switches\":false}",
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		assert_int_equal(load(texts[i]), 0);
 		assert_string_equal(logged, "");
-		assert_int_equal(config.history_ns, 120000000000);
+		assert_int_equal(config.history_ns, 120'000'000'000);
 		assert_string_equal(config.counters, "a,B");
 		assert_false(config.set_switches);
 	}
 }
 
-static void empty_and_shipped_files_give_the_defaults(void **state)
+static void empty_and_shipped_files_give_the_defaults(void **)
 {
-	(void)state;
 	assert_int_equal(load(""), 0);
 	assert_int_equal(load("\n// nothing yet\n"), 0);
 	assert_int_equal(load("{ }"), 0);
@@ -76,7 +74,7 @@ static void empty_and_shipped_files_give_the_defaults(void **state)
 	assert_string_equal(config.events_socket, "");
 }
 
-static void errors_give_the_place_and_the_cause(void **state)
+static void errors_give_the_place_and_the_cause(void **)
 {
 	static const char *const cases[][2] = {
 		{ "{\n  \"histroy\": \"1m\"\n}",
@@ -99,18 +97,16 @@ static void errors_give_the_place_and_the_cause(void **state)
 		{ "[]", "must be one object" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		assert_int_equal(load(cases[i][0]), -EINVAL);
 		expect_message(cases[i][1]);
 	}
 }
 
-static void other_files_are_named_for_what_they_are(void **state)
+static void other_files_are_named_for_what_they_are(void **)
 {
 	static char large[70000];
 
-	(void)state;
 	assert_int_equal(load_bytes("\xff\xfe{\0}\0", 6), -EINVAL);
 	expect_message("UTF-16");
 	memset(large, ' ', sizeof(large));
@@ -119,9 +115,8 @@ static void other_files_are_named_for_what_they_are(void **state)
 	assert_int_equal(config_load(&config, SHIPPED_CONFIG ".absent"), -ENOENT);
 }
 
-static void the_environment_outranks_the_files_socket(void **state)
+static void the_environment_outranks_the_files_socket(void **)
 {
-	(void)state;
 	unsetenv("GPURING_SOCKET");
 	assert_int_equal(load("{\"socket\": \"/a\"}"), 0);
 	assert_string_equal(config.socket, "/a");
@@ -140,5 +135,5 @@ int main(void)
 		cmocka_unit_test(the_environment_outranks_the_files_socket),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

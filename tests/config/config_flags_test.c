@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-static void flags_set_every_key(void **state)
+static void flags_set_every_key(void **)
 {
 	static const char *const flags[][2] = {
 		{ "socket", "@a" },	 { "state-dir", "/b" },	   { "set_switches", "no" },
@@ -15,14 +15,13 @@ static void flags_set_every_key(void **state)
 	};
 	struct config config;
 
-	(void)state;
 	config_set_defaults(&config);
 	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++)
 		assert_int_equal(config_set(&config, flags[i][0], flags[i][1]), 0);
 	assert_string_equal(config.socket, "@a");
 	assert_string_equal(config.state_dir, "/b");
 	assert_false(config.set_switches);
-	assert_int_equal(config.history_ns, 300000000000);
+	assert_int_equal(config.history_ns, 300'000'000'000);
 	assert_int_equal(config.format, CONFIG_FORMAT_PERFETTO);
 	assert_string_equal(config.output, "c");
 	assert_int_equal(config.period_ns, 250000);
@@ -34,9 +33,9 @@ static void flags_set_every_key(void **state)
 	assert_int_equal(config.history_ns, 0);
 }
 
-static void a_refused_flag_changes_nothing(void **state)
+static void a_refused_flag_changes_nothing(void **)
 {
-	char too_long[CONFIG_PATH_BYTES + 1] = { 0 };
+	char too_long[CONFIG_PATH_BYTES + 1] = {};
 	const char *const flags[][2] = { { "history", "61m" }, { "history", "5" },
 					 { "period", "off" },  { "period", "25h" },
 					 { "format", "xml" },  { "set_switches", "maybe" },
@@ -44,7 +43,6 @@ static void a_refused_flag_changes_nothing(void **state)
 					 { "nothing", "1" } };
 	struct config config;
 
-	(void)state;
 	memset(too_long, 'x', CONFIG_PATH_BYTES);
 	config_set_defaults(&config);
 	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++)
@@ -65,9 +63,8 @@ static const char *nearest_to(const char *typed)
 	return nearest.name;
 }
 
-static void only_a_close_name_is_suggested(void **state)
+static void only_a_close_name_is_suggested(void **)
 {
-	(void)state;
 	assert_string_equal(nearest_to("gpu_active"), "GPU_ACTIVE");
 	assert_string_equal(nearest_to("gpu_bsuy"), "gpu_busy");
 	assert_string_equal(nearest_to("clockmax"), "clock_max");
@@ -82,5 +79,5 @@ int main(void)
 		cmocka_unit_test(only_a_close_name_is_suggested),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -67,7 +67,7 @@ def preload_for_system_programs():
     """They lack the sanitizers' runtime, which must come first."""
     if not is_sanitized():
         return frames_library()
-    runtime = run_program("clang", f"-print-file-name=libclang_rt.asan-{os.uname().machine}.so")
+    runtime = run_program("clang-22", f"-print-file-name=libclang_rt.asan-{os.uname().machine}.so")
     return f"{runtime.stdout.strip()}:{frames_library()}"
 
 

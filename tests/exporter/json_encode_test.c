@@ -68,9 +68,8 @@ static void check_whole(uint64_t value)
 	assert_string_equal(ours, theirs);
 }
 
-static void whole_numbers_are_exact(void **state)
+static void whole_numbers_are_exact(void **)
 {
-	(void)state;
 	/* Each half of eight digits is split on its own, so this covers every case of both. */
 	for (uint64_t half = 0; half < 10000; half++)
 		check_whole(half * 10001);
@@ -93,7 +92,7 @@ static void check_fraction(char *(*put)(char *, double), double value, double to
 	json_object_put(parsed);
 }
 
-static void fractions_keep_their_digits(void **state)
+static void fractions_keep_their_digits(void **)
 {
 	static const struct {
 		double value;
@@ -104,7 +103,6 @@ static void fractions_keep_their_digits(void **state)
 		      { INFINITY, "null" } };
 	char text[JSON_NUMBER_BYTES];
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		*json_put_number(text, cases[i].value) = '\0';
 		assert_string_equal(text, cases[i].text);
@@ -117,7 +115,7 @@ static void fractions_keep_their_digits(void **state)
 	}
 }
 
-static void outside_text_stays_text(void **state)
+static void outside_text_stays_text(void **)
 {
 	static const char *const cases[][2] = {
 		{ "a\"b\\c\n\x1b[2J\x7f", "a\"b\\c\n\x1b[2J\x7f" },
@@ -128,7 +126,6 @@ static void outside_text_stays_text(void **state)
 	};
 	char text[JSON_STRING_BYTES(32)];
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct json_object *parsed = parse(text, json_put_string(text, cases[i][0]));
 
@@ -138,7 +135,7 @@ static void outside_text_stays_text(void **state)
 	}
 }
 
-static void values_leave_out_what_is_unknown(void **state)
+static void values_leave_out_what_is_unknown(void **)
 {
 	static const struct gpuring_field fields[] = {
 		{ .name = "UNKNOWN", .states = "", .kind = GPURING_KIND_TOTAL },
@@ -152,7 +149,6 @@ static void values_leave_out_what_is_unknown(void **state)
 	struct stream stream = { .fields = pointers, .field_count = ARRAY_SIZE(fields) };
 	struct json_values table;
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		pointers[i] = &fields[i];
 	assert_int_equal(json_values_prepare(&table, &stream), 0);
@@ -171,7 +167,7 @@ static void values_leave_out_what_is_unknown(void **state)
 	json_values_free(&table);
 }
 
-static void an_event_is_one_line(void **state)
+static void an_event_is_one_line(void **)
 {
 	const struct event_argument arguments[] = {
 		{ .name = "in\"t", .type = EVENT_INT, .as_int = -3 },
@@ -184,10 +180,9 @@ static void an_event_is_one_line(void **state)
 		ARRAY_SIZE(arguments)
 	};
 	int fd = memfd_create("lines", 0);
-	char text[1024] = { 0 };
+	char text[1024] = {};
 	struct sink *sink;
 
-	(void)state;
 	snprintf(text, sizeof(text), "/proc/self/fd/%d", fd);
 	assert_int_equal(sink_open(text, true, &sink), 0);
 
@@ -216,5 +211,5 @@ int main(void)
 		cmocka_unit_test(an_event_is_one_line),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

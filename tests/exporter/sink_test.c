@@ -38,7 +38,7 @@ static bool put_record(struct sink *sink, size_t number)
 	if (out)
 		sink_commit(sink,
 			    (char *)memset(out, (int)(number % 251), RECORD_BYTES) + RECORD_BYTES);
-	return out != NULL;
+	return out != nullptr;
 }
 
 /* Reads what is there now, and returns the offset after it. */
@@ -62,12 +62,11 @@ static int flush_when_asked(struct sink *sink, int timeout_ms)
 	return poll(&timer, 1, timeout_ms) > 0 ? sink_flush(sink) : -ETIMEDOUT;
 }
 
-static void a_stalled_pipe_fills_the_backlog_and_loses_nothing(void **state)
+static void a_stalled_pipe_fills_the_backlog_and_loses_nothing(void **)
 {
 	size_t count = 0;
 	int ends[2];
 
-	(void)state;
 	assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
 
 	struct sink *sink = open_on(ends[1], false);
@@ -94,13 +93,12 @@ static void a_stalled_pipe_fills_the_backlog_and_loses_nothing(void **state)
 	close(ends[1]);
 }
 
-static void more_than_the_backlog_at_once_waits_and_loses_nothing(void **state)
+static void more_than_the_backlog_at_once_waits_and_loses_nothing(void **)
 {
 	const size_t count = 2 * SINK_BACKLOG_BYTES / RECORD_BYTES;
 	int fd = memfd_create("file", 0);
 	struct sink *sink = open_on(fd, true);
 
-	(void)state;
 	for (size_t i = 0; i < count; i++)
 		assert_true(put_record(sink, i));
 	assert_int_equal(sink_close(sink), 0);
@@ -108,12 +106,11 @@ static void more_than_the_backlog_at_once_waits_and_loses_nothing(void **state)
 	close(fd);
 }
 
-static void a_lone_record_reaches_a_file_unprompted(void **state)
+static void a_lone_record_reaches_a_file_unprompted(void **)
 {
 	int fd = memfd_create("file", 0);
 	struct sink *sink = open_on(fd, true);
 
-	(void)state;
 	assert_true(put_record(sink, 0));
 	assert_int_equal(sink_flush(sink), 0);
 	while (lseek(fd, 0, SEEK_END) < RECORD_BYTES)
@@ -122,12 +119,11 @@ static void a_lone_record_reaches_a_file_unprompted(void **state)
 	close(fd);
 }
 
-static void a_size_limit_leaves_every_whole_record(void **state)
+static void a_size_limit_leaves_every_whole_record(void **)
 {
 	const size_t fitting = 150;
 	struct rlimit before;
 
-	(void)state;
 	getrlimit(RLIMIT_FSIZE, &before);
 	for (int by_path = 0; by_path < 2; by_path++) {
 		int fd = memfd_create("file", 0);
@@ -147,11 +143,10 @@ static void a_size_limit_leaves_every_whole_record(void **state)
 	}
 }
 
-static void a_closed_pipe_is_noticed_unprompted(void **state)
+static void a_closed_pipe_is_noticed_unprompted(void **)
 {
 	int ends[2];
 
-	(void)state;
 	assert_int_equal(pipe(ends), 0);
 
 	struct sink *sink = open_on(ends[1], false);
@@ -179,5 +174,5 @@ int main(void)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -39,11 +39,10 @@ static void restart_sampler(struct watcher *watcher)
 	world_run(NS_PER_S);
 }
 
-static void a_sampler_that_came_and_went_unseen_leaves_no_hole(void **state)
+static void a_sampler_that_came_and_went_unseen_leaves_no_hole(void **)
 {
 	struct watcher watcher = begin("rk3568", "GPU_ACTIVE");
 
-	(void)state;
 	restart_sampler(&watcher);
 	world_stop_sampler();
 	watcher_finish(&watcher);
@@ -51,11 +50,10 @@ static void a_sampler_that_came_and_went_unseen_leaves_no_hole(void **state)
 	assert_in_range(watcher.unmeasured_ns, NS_PER_S, NS_PER_S + 20 * NS_PER_MS);
 }
 
-static void a_run_ends_now_even_if_the_new_sampler_lacks_the_gpu(void **state)
+static void a_run_ends_now_even_if_the_new_sampler_lacks_the_gpu(void **)
 {
 	struct watcher watcher = begin("rk3568", "GPU_ACTIVE");
 
-	(void)state;
 	world_stop_sampler();
 	world_set("bound=off");
 	watcher_read(&watcher);
@@ -68,11 +66,10 @@ static void a_run_ends_now_even_if_the_new_sampler_lacks_the_gpu(void **state)
 }
 
 /* A stream's latest record can be older than the request. */
-static void a_baseline_inside_a_reported_break_makes_no_overlap(void **state)
+static void a_baseline_inside_a_reported_break_makes_no_overlap(void **)
 {
 	struct watcher watcher = begin("sm8550", "BUSY_NS");
 
-	(void)state;
 	world_stop_sampler();
 	watcher_read(&watcher);
 	world_start_sampler();
@@ -89,12 +86,11 @@ static void a_baseline_inside_a_reported_break_makes_no_overlap(void **state)
 	watcher_finish(&other);
 }
 
-static void a_field_that_the_next_sampler_lacks_is_unknown_and_the_rest_go_on(void **state)
+static void a_field_that_the_next_sampler_lacks_is_unknown_and_the_rest_go_on(void **)
 {
 	struct watcher lost = begin("rk3568,run=off", "BUSY_NS");
 	struct watcher kept = watch("JS0_JOBS", 10 * NS_PER_MS, GPURING_WAKE_DEFAULT);
 
-	(void)state;
 	assert_int_equal(unlink(world_path(CLOCK_FILE)), 0);
 	restart_sampler(&kept);
 	for (int i = 0; i < 3; i++) {
@@ -113,12 +109,11 @@ static void a_field_that_the_next_sampler_lacks_is_unknown_and_the_rest_go_on(vo
 	assert_true(kept.total > 0 && kept.total == fresh.total);
 }
 
-static void an_eager_reader_on_a_slow_board_starves_no_other(void **state)
+static void an_eager_reader_on_a_slow_board_starves_no_other(void **)
 {
 	struct watcher patient = begin("rk3568,dump_time=90us", "GPU_ACTIVE");
 	struct watcher eager = watch("GPU_ACTIVE", 100 * NS_PER_US, 1);
 
-	(void)state;
 	world_run(20 * NS_PER_MS);
 	watcher_read(&patient);
 	world_run(2 * GPURING_WAKE_DEFAULT);
@@ -131,20 +126,19 @@ static size_t count_descriptors(void)
 {
 	glob_t found;
 
-	assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &found), 0);
+	assert_int_equal(glob("/proc/self/fd/*", 0, nullptr, &found), 0);
 
 	size_t count = found.gl_pathc;
 	globfree(&found);
 	return count;
 }
 
-static void a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays(void **state)
+static void a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays(void **)
 {
 	struct watcher slow = begin("rk3568,run=off", "JS0_JOBS");
 	size_t descriptors = count_descriptors();
 	struct watcher fast = watch("JS0_JOBS", 100 * NS_PER_US, GPURING_WAKE_DEFAULT);
 
-	(void)state;
 	world_set("frames=10");
 	for (int i = 0; i < 10; i++) {
 		world_run(40 * NS_PER_MS);
@@ -158,9 +152,8 @@ static void a_fast_reader_has_a_deeper_ring_for_as_long_as_it_stays(void **state
 	assert_true(fast.total > 0 && fast.total == slow.total);
 }
 
-static void a_reader_that_is_never_woken_may_come_late(void **state)
+static void a_reader_that_is_never_woken_may_come_late(void **)
 {
-	(void)state;
 	world_create("rk3568", 0);
 	world_start_sampler();
 
@@ -170,17 +163,16 @@ static void a_reader_that_is_never_woken_may_come_late(void **state)
 	assert_true(watcher.intervals >= 400 && watcher.lost_records == 0);
 }
 
-static void only_the_process_that_opened_a_reader_ends_its_demand(void **state)
+static void only_the_process_that_opened_a_reader_ends_its_demand(void **)
 {
 	struct watcher watcher = begin("rk3568", "GPU_ACTIVE");
 	pid_t closer = fork();
 
-	(void)state;
 	if (closer == 0) {
 		gpuring_reader_close(watcher.reader);
 		_exit(EXIT_SUCCESS);
 	}
-	waitpid(closer, NULL, 0);
+	waitpid(closer, nullptr, 0);
 	world_run(NS_PER_S);
 	assert_int_equal(gpuring_reader_read(watcher.reader), 0);
 
@@ -190,7 +182,7 @@ static void only_the_process_that_opened_a_reader_ends_its_demand(void **state)
 	watcher_finish(&watcher);
 	world_run(NS_PER_S);
 	kill(holder, SIGKILL);
-	waitpid(holder, NULL, 0);
+	waitpid(holder, nullptr, 0);
 	assert_int_equal(world.gpu->panfrost.owner, NO_FILE);
 }
 
@@ -207,9 +199,8 @@ static int read_without_descriptors(struct watcher *watcher)
 	return result;
 }
 
-static void a_client_out_of_descriptors_is_told_so_and_recovers(void **state)
+static void a_client_out_of_descriptors_is_told_so_and_recovers(void **)
 {
-	(void)state;
 	world_create("rk3568", 0);
 	world_start_sampler();
 
@@ -238,9 +229,8 @@ static size_t count_fields(enum gpuring_feed feed)
 	return count;
 }
 
-static void feeds_appear_once_the_node_can_be_opened(void **state)
+static void feeds_appear_once_the_node_can_be_opened(void **)
 {
-	(void)state;
 	world_create("rk3568,clients=off", 0);
 	world.node_error = -EACCES;
 	world_start_sampler();
@@ -275,5 +265,5 @@ int main(void)
 		WORLD_TEST(feeds_appear_once_the_node_can_be_opened),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

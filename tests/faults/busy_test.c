@@ -93,7 +93,7 @@ static void check_period(uint64_t period_ns)
 	}
 	world_set("fail=EINTR");
 	world_run(run_ns);
-	world.on_turn = NULL;
+	world.on_turn = nullptr;
 	assert_true(watcher.unmeasured_ns > 0 && exact_ns >= run_ns / 2);
 	assert_true(world.gpu->sampled_busy_ns > run_ns / 4);
 	watcher_finish(&watcher);
@@ -109,9 +109,8 @@ static void busy_matches_the_model_at_each_period(void **state)
 	}
 }
 
-static void the_clock_is_followed_only_for_a_reader_that_needs_it(void **state)
+static void the_clock_is_followed_only_for_a_reader_that_needs_it(void **)
 {
-	(void)state;
 	world_create("mt8395", 0);
 	world_start_sampler();
 
@@ -140,5 +139,5 @@ int main(void)
 		WORLD_TEST(the_clock_is_followed_only_for_a_reader_that_needs_it),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -85,7 +85,7 @@ struct recording *recording_open(struct audit *audit, uint64_t period_ns, uint64
 
 	if (error) {
 		assert_int_equal(error, -EAGAIN);
-		return NULL;
+		return nullptr;
 	}
 
 	struct recording *recording = malloc(sizeof(*recording));
@@ -113,8 +113,8 @@ void recording_pump(struct recording *recording)
 static void check_page(struct recording *recording)
 {
 	const struct sums *expected = &recording->audit->sums;
-	struct page page = { 0 };
-	char *text = NULL;
+	struct page page = {};
+	char *text = nullptr;
 	size_t bytes = 0;
 	FILE *stream = open_memstream(&text, &bytes);
 

@@ -41,9 +41,9 @@ static void add_line(struct sums *sums, json_object *line, enum gpuring_feed fee
 
 struct sums replay_json(const char *path, enum gpuring_feed feed)
 {
-	struct sums sums = { 0 };
+	struct sums sums = {};
 	FILE *file = fopen(path, "re");
-	char *text = NULL;
+	char *text = nullptr;
 
 	assert_non_null(file);
 	for (size_t capacity = 0; getline(&text, &capacity, file) > 0;) {
@@ -73,7 +73,7 @@ static bool next_field(struct field *message, uint32_t wanted, struct field *fie
 	uint32_t tag = 0;
 
 	for (bool ended; tag != wanted;) {
-		*field = (struct field){ 0 };
+		*field = (struct field){};
 		if (!stream.bytes_left)
 			return false;
 		assert_true(pb_decode_tag(&stream, &type, &tag, &ended));
@@ -83,7 +83,7 @@ static bool next_field(struct field *message, uint32_t wanted, struct field *fie
 			continue;
 		field->bytes = stream.state;
 		field->length = (size_t)field->number;
-		assert_true(pb_read(&stream, NULL, field->length));
+		assert_true(pb_read(&stream, nullptr, field->length));
 	}
 	*message = (struct field){ .bytes = stream.state, .length = stream.bytes_left };
 	return true;
@@ -126,7 +126,7 @@ static void add_counters(struct sums *sums, uint64_t ts_ns, struct field event)
 
 struct sums replay_trace(const char *path)
 {
-	struct sums sums = { 0 };
+	struct sums sums = {};
 	FILE *file = fopen(path, "re");
 
 	assert_non_null(file);
@@ -156,10 +156,10 @@ struct sums replay_trace(const char *path)
 
 struct sums replay_page(char *text)
 {
-	struct sums sums = { 0 };
+	struct sums sums = {};
 
 	for (const char *line; (line = strsep(&text, "\n")) && *line;) {
-		double value = strtod(strrchr(line, ' '), NULL);
+		double value = strtod(strrchr(line, ' '), nullptr);
 		uint64_t ns = (uint64_t)llround(value * (double)NS_PER_S);
 
 		if (text_starts_with(line, "gpuring_measured_seconds_total"))

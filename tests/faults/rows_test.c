@@ -11,7 +11,7 @@
 
 #define FIELD "ENGINE_FRAGMENT_NS"
 #define TICK_NS (100 * NS_PER_MS)
-#define FIRST_PID 4000000
+#define FIRST_PID 4'000'000
 
 static struct watcher watch_rows(uint64_t period_ns)
 {
@@ -98,9 +98,8 @@ static void assert_measured_idle(const struct watcher *watcher)
 	assert_int_equal(watcher->gone_clients, 0);
 }
 
-static void who_joins_in_a_gap_is_not_charged_the_past(void **state)
+static void who_joins_in_a_gap_is_not_charged_the_past(void **)
 {
-	(void)state;
 	begin(0);
 	struct watcher early = watch_rows(TICK_NS);
 	struct watcher late = watcher_open(GPURING_FEED_PROCESSES, FIELD);
@@ -113,9 +112,8 @@ static void who_joins_in_a_gap_is_not_charged_the_past(void **state)
 	assert_measured_idle(&late);
 }
 
-static void nor_if_the_rows_were_unwanted_for_a_moment(void **state)
+static void nor_if_the_rows_were_unwanted_for_a_moment(void **)
 {
-	(void)state;
 	begin(0);
 	struct watcher device = watcher_open(GPURING_FEED_DEVICE, FIELD);
 	watcher_start(&device, TICK_NS, GPURING_WAKE_NEVER);
@@ -131,9 +129,8 @@ static void nor_if_the_rows_were_unwanted_for_a_moment(void **state)
 	assert_measured_idle(&late);
 }
 
-static void nor_is_who_rewinds_into_a_gap(void **state)
+static void nor_is_who_rewinds_into_a_gap(void **)
 {
-	(void)state;
 	begin(60 * NS_PER_S);
 	world_run(TICK_NS);
 	work_then_unbind();
@@ -144,9 +141,8 @@ static void nor_is_who_rewinds_into_a_gap(void **state)
 	assert_true(look_back(60 * NS_PER_S).total > 0);
 }
 
-static void ticks_that_a_sampler_leaves_behind_count(void **state)
+static void ticks_that_a_sampler_leaves_behind_count(void **)
 {
-	(void)state;
 	begin(0);
 	struct watcher watcher = watch_rows(60 * NS_PER_S);
 	world_set("frames=20");
@@ -165,9 +161,8 @@ static void read_if_woken(void)
 		watcher_read(attentive);
 }
 
-static void a_slow_reader_sees_every_short_life_beside_a_fast_one(void **state)
+static void a_slow_reader_sees_every_short_life_beside_a_fast_one(void **)
 {
-	(void)state;
 	begin(0);
 	struct watcher lapped = watch_rows(TICK_NS);
 	struct watcher slow = watch_rows(3600 * NS_PER_S);
@@ -183,11 +178,10 @@ static void a_slow_reader_sees_every_short_life_beside_a_fast_one(void **state)
 	assert_true(lapped.lost_records > 0 && lapped.cgroups_total == 100000);
 }
 
-static void the_history_spans_what_was_asked_whoever_else_reads(void **state)
+static void the_history_spans_what_was_asked_whoever_else_reads(void **)
 {
 	static const uint64_t periods_ms[] = { 100, 330, 670, 700, 990 };
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(periods_ms); i++) {
 		begin(100 * NS_PER_S);
 		struct watcher other = watcher_open(GPURING_FEED_DEVICE, FIELD);
@@ -201,13 +195,12 @@ static void the_history_spans_what_was_asked_whoever_else_reads(void **state)
 		watcher_finish(&other);
 		assert_in_range(watcher.end_ns - watcher.start_ns, 100 * NS_PER_S, 102 * NS_PER_S);
 		assert_in_range(watcher.intervals, 50, 103);
-		assert_int_equal(world_remove(NULL), 0);
+		assert_int_equal(world_remove(nullptr), 0);
 	}
 }
 
-static void a_short_look_back_includes_what_just_happened(void **state)
+static void a_short_look_back_includes_what_just_happened(void **)
 {
-	(void)state;
 	begin(60 * NS_PER_S);
 	world_run(5 * NS_PER_S + TICK_NS);
 	world_set("frames=5");
@@ -230,5 +223,5 @@ int main(void)
 		WORLD_TEST(a_short_look_back_includes_what_just_happened),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

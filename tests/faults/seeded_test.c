@@ -61,7 +61,8 @@ static bool bound;
 static uint64_t bound_ns;
 static long only_seed = -1;
 
-__attribute__((format(printf, 1, 2))) static void tell(const char *format, ...)
+[[gnu::format(printf, 1, 2)]]
+static void tell(const char *format, ...)
 {
 	va_list arguments;
 
@@ -132,9 +133,8 @@ static bool open_reader(struct client *client)
 
 static void join(struct client *client)
 {
-	static const uint64_t periods_us[] = {
-		100, 1000, 1000, 7000, 16667, 100000, 330000, 1000000
-	};
+	static const uint64_t periods_us[] = { 100,   1000,   1000,   7000,
+					       16667, 100000, 330000, 1'000'000 };
 	static const uint64_t wakes_ns[] = { 1, GPURING_WAKE_DEFAULT, NS_PER_S / 2 };
 	static const enum gpuring_feed feeds[] = { GPURING_FEED_COUNTERS, GPURING_FEED_COUNTERS,
 						   GPURING_FEED_DEVICE, GPURING_FEED_PROCESSES };
@@ -291,7 +291,7 @@ static void lap_all(void)
 	uint64_t samples = world.gpu->samples + MORE_THAN_A_RING;
 	uint64_t end_ns = boottime_ns() + LONGEST_LAP_NS;
 
-	world.on_turn = NULL;
+	world.on_turn = nullptr;
 	inject_fault();
 	while (world.gpu->samples < samples && boottime_ns() < end_ns)
 		world_run(100 * NS_PER_MS);
@@ -332,7 +332,7 @@ static void run_seed(const char *board, uint32_t seed)
 	for (size_t i = 0; i < CLIENT_COUNT; i++)
 		if (clients[i].present)
 			leave(&clients[i]);
-	assert_int_equal(world_remove(NULL), 0);
+	assert_int_equal(world_remove(nullptr), 0);
 }
 
 static void nothing_is_lost_or_invented(void **state)
@@ -340,7 +340,7 @@ static void nothing_is_lost_or_invented(void **state)
 	const char *board = *state;
 	uint32_t seeds = is_long_run() ? LONG_SEEDS : QUICK_SEEDS;
 
-	audit_coverage = (struct audit_coverage){ 0 };
+	audit_coverage = (struct audit_coverage){};
 	if (only_seed >= 0) {
 		run_seed(board, (uint32_t)only_seed);
 		return;
@@ -358,11 +358,10 @@ static void nothing_is_lost_or_invented(void **state)
 }
 
 /* The GPU's clock starts twice, at every spacing, before the stream is next fetched. */
-static void a_reset_just_after_a_wake_misplaces_nothing(void **state)
+static void a_reset_just_after_a_wake_misplaces_nothing(void **)
 {
 	struct client *client = clients;
 
-	(void)state;
 	world_create("sm8550", 0);
 	audit_watch_model();
 	memset(clients, 0, sizeof(clients));
@@ -383,10 +382,7 @@ static void a_reset_just_after_a_wake_misplaces_nothing(void **state)
 	assert_true(client->audit.sums.total > 0);
 }
 
-#define ON_BOARD(spec)                                                                             \
-	{                                                                                          \
-		spec, nothing_is_lost_or_invented, NULL, world_remove, spec                        \
-	}
+#define ON_BOARD(spec) { spec, nothing_is_lost_or_invented, nullptr, world_remove, spec }
 
 int main(int argc, char **argv)
 {
@@ -401,8 +397,8 @@ int main(int argc, char **argv)
 	};
 
 	if (argc > 1)
-		only_seed = strtol(argv[1], NULL, 10);
+		only_seed = strtol(argv[1], nullptr, 10);
 	if (argc > 2)
 		cmocka_set_test_filter(argv[2]);
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,7 @@
 
 struct watcher watcher_open(enum gpuring_feed feed, const char *field)
 {
-	struct watcher watcher = { 0 };
+	struct watcher watcher = {};
 
 	assert_int_equal(gpuring_list_open(world.socket, WATCHER_TIMEOUT_MS, &watcher.list), 1);
 	assert_int_equal(

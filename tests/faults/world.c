@@ -95,9 +95,8 @@ static void pass_until(uint64_t until_ns)
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *until,
-			   struct timespec *left)
+			   struct timespec *)
 {
-	(void)left;
 	assert_true(clock == CLOCK_MONOTONIC && flags == TIMER_ABSTIME);
 	pass_until((uint64_t)until->tv_sec * NS_PER_S + (uint64_t)until->tv_nsec);
 	return 0;
@@ -137,9 +136,8 @@ void world_create(const char *spec, uint32_t seed)
 	world.gpu = world.board.state->gpus;
 }
 
-int world_remove(void **unused)
+int world_remove(void **)
 {
-	(void)unused;
 	if (!world.board.state)
 		return 0;
 	world_stop_sampler();
@@ -183,9 +181,8 @@ void world_stop_sampler(void)
 	file_close(&sampler.listener);
 }
 
-int __wrap_pump_start(struct pump *pump)
+int __wrap_pump_start(struct pump *)
 {
-	(void)pump;
 	return 0;
 }
 
@@ -208,7 +205,8 @@ static bool serve_clients(void)
 		struct connection *connection = &sampler.connections[i];
 
 		if (connection->socket < 0)
-			connection->socket = accept4(sampler.listener, NULL, NULL, SOCK_NONBLOCK);
+			connection->socket =
+				accept4(sampler.listener, nullptr, nullptr, SOCK_NONBLOCK);
 		else if (inputs[i].revents && !connection_serve(connection, &sampler.inventory))
 			connection_close(connection);
 	}

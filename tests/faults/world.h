@@ -41,10 +41,12 @@ int world_remove(void **unused);
 uint64_t world_random(uint64_t bound);
 
 /* Settings for the first GPU. */
-void world_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void world_set(const char *format, ...);
 
 /* Where the board keeps a path, or with "/..", a scratch file. Valid until the next call. */
-const char *world_path(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+const char *world_path(const char *format, ...);
 
 void world_start_sampler(void);
 void world_stop_sampler(void);

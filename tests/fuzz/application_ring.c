@@ -68,13 +68,13 @@ static void read_as_record(const uint8_t *data, size_t count)
 {
 	struct event_argument arguments[GPURING_TRACE_MAX_ARGUMENTS];
 	struct event event;
-	uint64_t *words = count ? malloc(count * sizeof(*words)) : NULL;
+	uint64_t *words = count ? malloc(count * sizeof(*words)) : nullptr;
 
 	if (words &&
 	    record_decode(memcpy(words, data, count * sizeof(*words)), count, &event, arguments)) {
 		event.ts_ns = LATEST_NS;
 		event.dur_ns = 0;
-		check(&(size_t){ 0 }, &event);
+		check(&(size_t){}, &event);
 	}
 	free(words);
 }

@@ -22,14 +22,12 @@ static int open_source(struct source *source)
 	return 0;
 }
 
-static void do_nothing(struct source *source)
+static void do_nothing(struct source *)
 {
-	(void)source;
 }
 
-static enum gpuring_cause configure(struct source *source, uint64_t period_ns, bool restart)
+static enum gpuring_cause configure(struct source *source, uint64_t period_ns, bool)
 {
-	(void)restart;
 	if (period_ns < source->min_period_ns || period_ns > source->max_period_ns)
 		abort();
 	return GPURING_CAUSE_NONE;
@@ -41,27 +39,23 @@ static enum gpuring_cause sample(struct source *source)
 	return GPURING_CAUSE_NONE;
 }
 
-static int add_countable(struct source *source, const char *name)
+static int add_countable(struct source *, const char *name)
 {
-	(void)source;
 	return strlen(name) % 2 ? -ENOENT : countables_in_use++ % SOURCE_MAX_COUNTABLES;
 }
 
-static void remove_countable(struct source *source, uint32_t column)
+static void remove_countable(struct source *, uint32_t)
 {
-	(void)source;
-	(void)column;
 	countables_in_use--;
 }
 
-static int open_node(const struct gpu *gpu)
+static int open_node(const struct gpu *)
 {
-	(void)gpu;
 	return -ENOENT;
 }
 
 /* These two stand in for the drivers': one GPU, with an empty name, and the source above. */
-const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed feed)
+const struct source_ops *source_find(const struct gpu *, enum gpuring_feed feed)
 {
 	static const struct source_ops ops = {
 		.feeds = 1U << GPURING_FEED_COUNTERS | 1U << GPURING_FEED_PROCESSES,
@@ -74,16 +68,11 @@ const struct source_ops *source_find(const struct gpu *gpu, enum gpuring_feed fe
 		.remove_countable = remove_countable,
 	};
 
-	(void)gpu;
-	return ops.feeds & 1U << feed ? &ops : NULL;
+	return ops.feeds & 1U << feed ? &ops : nullptr;
 }
 
-size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t known_count,
-		 struct gpu gpus[GPU_MAX])
+size_t gpu_probe(const struct source_host *, const struct gpu *, size_t, struct gpu gpus[GPU_MAX])
 {
-	(void)host;
-	(void)known;
-	(void)known_count;
 	gpus[0] = (struct gpu){ .driver = "fuzzed" };
 	return 1;
 }
@@ -91,15 +80,15 @@ size_t gpu_probe(const struct source_host *host, const struct gpu *known, size_t
 /* A length byte, then that many words of a request whose rest is 0. Length 0 sends all as is. */
 static size_t send_message(int socket, const uint8_t *data, size_t size)
 {
-	struct request request = { 0 };
+	char request[sizeof(struct request)] = {};
 	size_t length = MIN(data[0] * sizeof(uint64_t), MIN(size - 1, sizeof(request)));
 
 	if (!data[0]) {
-		socket_send(socket, data + 1, size - 1, NULL);
+		socket_send(socket, data + 1, size - 1, nullptr);
 		return size;
 	}
-	memcpy(&request, data + 1, length);
-	socket_send(socket, &request, sizeof(request), NULL);
+	memcpy(request, data + 1, length);
+	socket_send(socket, request, sizeof(request), nullptr);
 	return 1 + length;
 }
 

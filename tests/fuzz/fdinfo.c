@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct drm_client client = { .pid = 1, .cgroup = "/" };
 	struct look look = { .clients = &client, .complete = true };
-	struct fdinfo layout = { 0 };
+	struct fdinfo layout = {};
 	struct ledger ledger = { .layout = &layout };
 	char *text = calloc(1, size + 1);
 

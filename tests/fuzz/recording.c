@@ -46,12 +46,12 @@ static void print_every_way(struct summary *summary)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	bool follows_opening = size && *data == '+';
-	FILE *file = fmemopen(NULL, sizeof(opening) + size, "w+");
+	FILE *file = fmemopen(nullptr, sizeof(opening) + size, "w+");
 
 	check_first_line(data, size);
 	fputs(follows_opening ? opening : "", file);
 	fwrite(data + follows_opening, 1, size - follows_opening, file);
-	rewind(file);
+	fseek(file, 0, SEEK_SET);
 
 	struct summary *summary = recording_read(file, "input");
 	if (summary)

@@ -36,7 +36,7 @@ static void decode_all(const uint8_t *data, size_t bytes)
 
 static void prepend(struct buffer *buffer, const uint8_t *prefix, size_t bytes)
 {
-	struct buffer joined = { 0 };
+	struct buffer joined = {};
 
 	buffer_append(&joined, prefix, bytes);
 	buffer_append(&joined, buffer->data, buffer->bytes);
@@ -55,7 +55,7 @@ static void wrap_in_field(struct buffer *buffer, uint8_t field)
 /* Chance would seldom get the lengths around a command right. */
 static void decode_as_command(const uint8_t *data, size_t bytes)
 {
-	struct buffer frame = { 0 };
+	struct buffer frame = {};
 
 	buffer_append(&frame, data, bytes);
 	wrap_in_field(&frame, CommandReply_command_tag);

@@ -9,7 +9,7 @@
 #define A6XX_GROUPS 15
 #define A6XX_CP_SLOTS 14
 
-static void only_sound_requests_to_msm_get_through(void **state)
+static void only_sound_requests_to_msm_get_through(void **)
 {
 	struct msm_stream_request sound = { .period_ns = MSM_STREAM_MIN_PERIOD_NS,
 					    .fifo_shift = MSM_STREAM_MAX_FIFO_SHIFT,
@@ -18,7 +18,6 @@ static void only_sound_requests_to_msm_get_through(void **state)
 	struct msm_stream_request unsound[] = { sound, sound, sound, sound, sound };
 	int fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
-	(void)state;
 	unsound[0].period_ns--;
 	unsound[1].fifo_shift++;
 	unsound[2].generation = ADRENO_A8XX + 1;
@@ -37,5 +36,5 @@ int main(void)
 		cmocka_unit_test(only_sound_requests_to_msm_get_through),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

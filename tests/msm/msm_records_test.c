@@ -38,9 +38,8 @@ static void sleep_until(uint64_t ms)
 	records_publish_sleep(&rig.records, RIG_START_NS + ms * MS);
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-	(void)state;
 	rig_open(&rig);
 	return 0;
 }
@@ -53,6 +52,7 @@ static void a_record_may_be_cut_anywhere(void **state)
 					   .anchored = true,
 					   .offset_ns = RIG_START_NS };
 
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression, cert-arr39-c): it cuts after every byte */
 	for (size_t cut = 0; cut < sizeof(records); cut++) {
 		set_up(state);
 		rig_feed(&rig, records, cut, &news);
@@ -85,9 +85,8 @@ static void each_kind_of_break_starts_a_new_baseline(void **state)
 	}
 }
 
-static void sleep_is_idle_with_a_record_each_period(void **state)
+static void sleep_is_idle_with_a_record_each_period(void **)
 {
-	(void)state;
 	play(0, 10, 2, (struct records_news){ .anchored = true });
 	sleep_until(50);
 	assert_int_equal(rig.measured_count, 49);
@@ -95,9 +94,8 @@ static void sleep_is_idle_with_a_record_each_period(void **state)
 	assert_int_equal(rig.values[TALLY_BUSY_NS], MS);
 }
 
-static void work_before_the_first_record_after_a_sleep_is_busy_time(void **state)
+static void work_before_the_first_record_after_a_sleep_is_busy_time(void **)
 {
-	(void)state;
 	play(0, 10, 0, (struct records_news){ .anchored = true });
 	sleep_until(50);
 	play(70, 10, 0.75, (struct records_news){ .anchored = true, .suspended = true });
@@ -109,9 +107,8 @@ static void work_before_the_first_record_after_a_sleep_is_busy_time(void **state
 	assert_int_equal(rig.ts_ns, RIG_START_NS + 80 * MS);
 }
 
-static void totals_leap_at_each_wake_and_never_look_unknown(void **state)
+static void totals_leap_at_each_wake_and_never_look_unknown(void **)
 {
-	(void)state;
 	play(0, 2, 0, (struct records_news){ .anchored = true });
 	for (uint64_t up_ms = 100; up_ms < 300000; up_ms += 100) {
 		uint64_t before = rig.values[RIG_OTHER];
@@ -124,11 +121,10 @@ static void totals_leap_at_each_wake_and_never_look_unknown(void **state)
 }
 
 /* The kernel records nothing until its selects have run, and they queue behind that job. */
-static void a_long_job_that_wakes_the_gpu_is_not_idleness(void **state)
+static void a_long_job_that_wakes_the_gpu_is_not_idleness(void **)
 {
 	struct rig_record late[] = { after_power_up(299, 300), after_power_up(300, 300) };
 
-	(void)state;
 	late[0].sequence = 0;
 	late[1].sequence = 1;
 	sleep_until(50);
@@ -140,11 +136,10 @@ static void a_long_job_that_wakes_the_gpu_is_not_idleness(void **state)
 	assert_in_range(rig.unknown_ns, 300 * MS - 2 * NS_PER_US, 300 * MS);
 }
 
-static void totals_that_outlive_a_sleep_are_not_counted_again(void **state)
+static void totals_that_outlive_a_sleep_are_not_counted_again(void **)
 {
 	struct rig_record later[] = { after_power_up(10, 5), after_power_up(11, 5) };
 
-	(void)state;
 	later[0].sequence = 0;
 	later[1].sequence = 1;
 	play(0, 10, 5, (struct records_news){ .anchored = true });
@@ -157,21 +152,19 @@ static void totals_that_outlive_a_sleep_are_not_counted_again(void **state)
 	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_SUSPEND], 21 * MS);
 }
 
-static void silence_from_a_busy_gpu_is_a_reset(void **state)
+static void silence_from_a_busy_gpu_is_a_reset(void **)
 {
-	(void)state;
 	play(0, 10, 10, (struct records_news){ .anchored = true });
 	play(29, 5, 0, (struct records_news){ .anchored = true, .suspended = true });
 	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_GPU_RESET], 20 * MS);
 }
 
-static void records_between_two_breaks_of_a_fetch_are_a_gap(void **state)
+static void records_between_two_breaks_of_a_fetch_are_a_gap(void **)
 {
 	const struct rig_record records[] = { after_power_up(0, 9), after_power_up(1, 9),
 					      after_power_up(2, 9), after_power_up(0, 0),
 					      after_power_up(1, 0) };
 
-	(void)state;
 	sleep_until(50);
 	rig_feed(&rig, records, sizeof(records),
 		 &(struct records_news){ .now_ns = RIG_START_NS + 69 * MS,
@@ -184,11 +177,10 @@ static void records_between_two_breaks_of_a_fetch_are_a_gap(void **state)
 	assert_int_equal(rig.ts_ns, RIG_START_NS + 68 * MS);
 }
 
-static void records_are_a_gap_until_an_anchor_places_them(void **state)
+static void records_are_a_gap_until_an_anchor_places_them(void **)
 {
 	const struct rig_record later[] = { after_power_up(5, 9), after_power_up(6, 9) };
 
-	(void)state;
 	play(0, 10, 0, (struct records_news){ .anchored = true });
 	sleep_until(50);
 	play(60, 5, 9, (struct records_news){ .suspended = true });
@@ -200,21 +192,19 @@ static void records_are_a_gap_until_an_anchor_places_them(void **state)
 	assert_int_equal(rig.values[TALLY_BUSY_NS], MS);
 }
 
-static void silence_after_a_full_fifo_is_not_idleness(void **state)
+static void silence_after_a_full_fifo_is_not_idleness(void **)
 {
-	(void)state;
 	play(0, 10, 0, (struct records_news){ .anchored = true, .overflowed = true });
 	sleep_until(500);
 	assert_int_equal(rig.unmeasured_ns[GPURING_CAUSE_OVERFLOW], 490 * MS);
 }
 
-static void a_full_fifo_may_come_in_two_fetches(void **state)
+static void a_full_fifo_may_come_in_two_fetches(void **)
 {
 	const struct rig_record records[] = { after_power_up(0, 0), after_power_up(1, 0),
 					      after_power_up(2, 0) };
 	const uint64_t now_ns = RIG_START_NS + 400 * MS;
 
-	(void)state;
 	rig_feed(&rig, records, 2 * sizeof(records[0]),
 		 &(struct records_news){ .now_ns = now_ns,
 					 .overflowed = true,
@@ -243,5 +233,5 @@ int main(void)
 		cmocka_unit_test_setup(a_full_fifo_may_come_in_two_fetches, set_up),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

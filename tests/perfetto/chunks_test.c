@@ -67,7 +67,7 @@ static int map_memory(struct shared_memory *memory, size_t page_bytes, size_t by
 	int fd = memfd_create("chunks", MFD_CLOEXEC);
 
 	assert_int_equal(ftruncate(fd, (off_t)bytes), 0);
-	*memory = (struct shared_memory){ 0 };
+	*memory = (struct shared_memory){};
 
 	int result = shared_memory_map(memory, fd, page_bytes);
 	close(fd);
@@ -80,8 +80,8 @@ static void check_crossing(size_t page_bytes, size_t page_count, size_t max_pack
 	static uint8_t packet[LARGEST_PACKET_BYTES];
 	struct shared_memory memory;
 	struct chunk_writer writer;
-	struct service service = { 0 };
-	struct buffer sent = { 0 };
+	struct service service = {};
+	struct buffer sent = {};
 
 	assert_int_equal(map_memory(&memory, page_bytes, page_bytes * page_count), 0);
 	chunk_writer_init(&writer, &memory, WRITER_ID, 1);
@@ -111,30 +111,26 @@ static void check_crossing(size_t page_bytes, size_t page_count, size_t max_pack
 	shared_memory_unmap(&memory);
 }
 
-static void packets_end_at_every_offset(void **state)
+static void packets_end_at_every_offset(void **)
 {
-	(void)state;
 	check_crossing(4096, 16, 97, 100000);
 }
 
-static void a_chunk_holds_no_more_fragments_than_it_can_count(void **state)
+static void a_chunk_holds_no_more_fragments_than_it_can_count(void **)
 {
-	(void)state;
 	check_crossing(32768, 4, 2, 5000);
 }
 
-static void packets_larger_than_the_whole_memory_wait_their_turn(void **state)
+static void packets_larger_than_the_whole_memory_wait_their_turn(void **)
 {
-	(void)state;
 	check_crossing(4096, 1, LARGEST_PACKET_BYTES, 30);
 	check_crossing(32768, 2, LARGEST_PACKET_BYTES, 30);
 }
 
-static void impossible_sizes_are_refused(void **state)
+static void impossible_sizes_are_refused(void **)
 {
 	struct shared_memory memory;
 
-	(void)state;
 	assert_int_equal(map_memory(&memory, 0, 4096), -EPROTO);
 	assert_int_equal(map_memory(&memory, 5000, 50000), -EPROTO);
 	assert_int_equal(map_memory(&memory, 65536, 65536), -EPROTO);
@@ -152,5 +148,5 @@ int main(void)
 		cmocka_unit_test(impossible_sizes_are_refused),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -150,7 +150,7 @@ static void traced_gets_the_bytes_of_nanopb_for_another_gpu(void **state)
 
 	fixture->target.live = true;
 	fixture->gpu.index = 30;
-	check_every_length(fixture, 3000000);
+	check_every_length(fixture, 3'000'000);
 }
 
 /*
@@ -228,5 +228,5 @@ int main(void)
 		TEST(what_a_device_never_reports_gets_no_track),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

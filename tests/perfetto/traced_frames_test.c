@@ -20,12 +20,11 @@ static const uint8_t start_frame[] = {
 };
 /* clang-format on */
 
-static void a_start_gives_its_config(void **state)
+static void a_start_gives_its_config(void **)
 {
 	struct frame frame;
 	const struct source_config *config = &frame.config;
 
-	(void)state;
 	assert_int_equal(frame_decode(start_frame, sizeof(start_frame), &frame),
 			 sizeof(start_frame));
 	assert_int_equal(frame.kind, FRAME_START);
@@ -43,27 +42,25 @@ static void a_start_gives_its_config(void **state)
 	frame_free(&frame);
 }
 
-static void part_of_a_frame_waits_for_the_rest(void **state)
+static void part_of_a_frame_waits_for_the_rest(void **)
 {
 	struct frame frame;
 
-	(void)state;
 	for (size_t bytes = 0; bytes < sizeof(start_frame); bytes++)
 		assert_int_equal(frame_decode(start_frame, bytes, &frame), 0);
 }
 
-static void an_unknown_command_is_skipped(void **state)
+static void an_unknown_command_is_skipped(void **)
 {
 	static const uint8_t data[] = { 10, 0, 0, 0, 0x10, 3, 0x32, 6, 0x08, 1, 0x1a, 2, 0x7a, 0 };
 	struct frame frame;
 
-	(void)state;
 	assert_int_equal(frame_decode(data, sizeof(data), &frame), sizeof(data));
 	assert_int_equal(frame.kind, FRAME_OTHER);
 	frame_free(&frame);
 }
 
-static void refusals_and_nonsense_are_errors(void **state)
+static void refusals_and_nonsense_are_errors(void **)
 {
 	static const uint8_t frames[][8] = {
 		{ 0xfd, 0xff, 1, 0 },		  /* a byte over the limit */
@@ -74,7 +71,6 @@ static void refusals_and_nonsense_are_errors(void **state)
 	};
 	struct frame frame;
 
-	(void)state;
 	for (size_t i = 0; i < sizeof(frames) / sizeof(frames[0]); i++)
 		assert_int_equal(frame_decode(frames[i], sizeof(frames[i]), &frame), -EPROTO);
 }
@@ -88,5 +84,5 @@ int main(void)
 		cmocka_unit_test(refusals_and_nonsense_are_errors),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

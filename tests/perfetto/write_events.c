@@ -53,7 +53,7 @@ int main(void)
 {
 	struct sink *sink;
 	struct output *output =
-		sink_open("-", false, &sink) ? NULL : perfetto_output_open(sink, false);
+		sink_open("-", false, &sink) ? nullptr : perfetto_output_open(sink, false);
 
 	if (!output)
 		return EXIT_FAILURE;

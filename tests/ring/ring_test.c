@@ -10,12 +10,11 @@
 
 #define ALL_SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL)
 
-static void a_reader_sees_what_the_writer_published(void **state)
+static void a_reader_sees_what_the_writer_published(void **)
 {
 	struct ring writer, reader;
 	int fd = ring_create(&writer, 3, 4, "hello", 6);
 
-	(void)state;
 	assert_int_equal(ring_map(&reader, fd), 0);
 	assert_string_equal(reader.description, "hello");
 	for (uint32_t n = 0; n < 6; n++) {
@@ -31,14 +30,13 @@ static void a_reader_sees_what_the_writer_published(void **state)
 	close(fd);
 }
 
-static void a_reader_cannot_change_the_ring(void **state)
+static void a_reader_cannot_change_the_ring(void **)
 {
 	struct ring writer, reader;
-	int fd = ring_create(&writer, 1, 1024, NULL, 0);
+	int fd = ring_create(&writer, 1, 1024, nullptr, 0);
 
-	(void)state;
 	assert_int_equal(ring_map(&reader, fd), 0);
-	assert_ptr_equal(mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), MAP_FAILED);
+	assert_ptr_equal(mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0), MAP_FAILED);
 	assert_int_equal(mprotect(reader.header, 1, PROT_READ | PROT_WRITE), -1);
 	assert_int_equal(pwrite(fd, "x", 1, 0), -1);
 	assert_int_equal(ftruncate(fd, 1), -1);
@@ -68,11 +66,10 @@ static int map_handmade(uint32_t version, uint32_t slot_words, uint32_t slot_cou
 	return result;
 }
 
-static void only_a_sealed_ring_that_fits_its_file_is_mapped(void **state)
+static void only_a_sealed_ring_that_fits_its_file_is_mapped(void **)
 {
 	const off_t bytes = 128 + 2 * 4 * 8;
 
-	(void)state;
 	assert_int_equal(map_handmade(1, 2, 4, bytes, ALL_SEALS), 0);
 	assert_int_equal(map_handmade(1, 2, 4, bytes, ALL_SEALS & ~F_SEAL_SHRINK), -EPROTO);
 	assert_int_equal(map_handmade(2, 2, 4, bytes, ALL_SEALS), -EPROTO);
@@ -90,5 +87,5 @@ int main(void)
 		cmocka_unit_test(only_a_sealed_ring_that_fits_its_file_is_mapped),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -53,7 +53,7 @@ static void write_record(struct writer *writer, uint64_t n)
 
 	for (uint64_t i = 0; i < COLUMNS; i++)
 		columns[i] = n * (i + 1);
-	writer_append(writer, head, NULL, columns);
+	writer_append(writer, head, nullptr, columns);
 }
 
 static enum verdict read_until(struct cursor *cursor, uint64_t last)
@@ -85,7 +85,7 @@ static pid_t start_reader(const struct writer *writer, uint64_t last)
 	assert_int_equal(projection_compile(&cursor.projection), 0);
 	assert_int_equal(cursor_allocate(&cursor), 0);
 	assert_int_equal(description_map(&cursor.ring, GPURING_FEED_COUNTERS, writer->fd), 0);
-	projection_bind(&cursor.projection, &cursor.ring, (uint32_t[PROTOCOL_MAX_COUNTABLES]){ 0 });
+	projection_bind(&cursor.projection, &cursor.ring, (uint32_t[PROTOCOL_MAX_COUNTABLES]){});
 	cursor_begin(&cursor, writer->tick_start);
 	cursor.deadline_ns = cursor.base.head[RECORD_DUE_NS] + 1;
 
@@ -96,9 +96,9 @@ static pid_t start_reader(const struct writer *writer, uint64_t last)
 	return pid;
 }
 
-static void no_record_is_torn_and_totals_are_exact(void **state)
+static void no_record_is_torn_and_totals_are_exact(void **)
 {
-	uint64_t last = is_long_run() ? 1000000000 : 20000000;
+	uint64_t last = is_long_run() ? 1'000'000'000 : 20'000'000;
 	struct writer_feed feed = { .info = gpu.feeds[0].info,
 				    .fields = fields,
 				    .column_count = COLUMNS };
@@ -106,7 +106,6 @@ static void no_record_is_torn_and_totals_are_exact(void **state)
 	pid_t readers[READERS];
 	int status;
 
-	(void)state;
 	describe_fields();
 	assert_int_equal(writer_open(&writer, &feed, SLOTS, SIZE_MAX), 0);
 	writer.sequence = UINT32_MAX - last / 2;
@@ -139,5 +138,5 @@ int main(void)
 	const struct CMUnitTest tests[] = { cmocka_unit_test(
 		no_record_is_torn_and_totals_are_exact) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,7 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 HEADER = (SOURCE / "ring/slots.h").read_text()
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("herd7") and shutil.which("clang")), reason="herd7 or clang is not on PATH"
+    not all(map(shutil.which, ("herd7", "clang-22"))), reason="herd7 or clang-22 is not on PATH"
 )
 
 # Two slots. The reader copies slot 0; `head` starts at 1.
@@ -74,8 +74,8 @@ def compiled(target, function):
         f" {call}; return 0; }}"
     )
     assembly = subprocess.run(
-        ["clang", f"--target={target}", "-ffreestanding", "-O2", "-S", f"-I{SOURCE}"]
-        + ["-xc", "-", "-o", "-"],
+        ["clang-22", f"--target={target}", "-std=gnu23", "-ffreestanding", "-O2", "-S"]
+        + [f"-I{SOURCE}", "-xc", "-", "-o", "-"],
         input=program, capture_output=True, text=True, check=True,
     ).stdout  # fmt: skip
     found = re.findall(r"^\t(dmb\t\w+|stlr|ldar|str|ldr)\b", assembly, re.M)

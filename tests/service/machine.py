@@ -20,7 +20,8 @@ def output_of(*command, **options):
 
 
 def build_package(architecture):
-    return Path(output_of(SOURCE / "scripts/package", architecture, "-DGPURING_WERROR=ON"))
+    return Path(output_of(SOURCE / "scripts/package", architecture,
+                          "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"))
 
 
 def wait_until(condition, what):

@@ -21,18 +21,14 @@ static struct sim_board board;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 
-EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
+EXPORT int clock_gettime(clockid_t, struct timespec *now)
 {
-	(void)clock;
 	*now = timespec_from_ns(now_ns);
 	return 0;
 }
 
-EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *until,
-			   struct timespec *left)
+EXPORT int clock_nanosleep(clockid_t, int flags, const struct timespec *until, struct timespec *)
 {
-	(void)clock;
-	(void)left;
 	assert_int_equal(flags, TIMER_ABSTIME);
 	now_ns = MAX(now_ns, (uint64_t)until->tv_sec * NS_PER_S + (uint64_t)until->tv_nsec);
 	return 0;
@@ -47,7 +43,7 @@ void rig_pass(uint64_t ns)
 
 const struct sim_state *rig_create(const char *spec)
 {
-	rig_remove(NULL);
+	rig_remove(nullptr);
 	memcpy(parent, PARENT_TEMPLATE, sizeof(parent));
 	assert_non_null(mkdtemp(parent));
 	snprintf(folder, sizeof(folder), "%s/board", parent);
@@ -57,9 +53,8 @@ const struct sim_state *rig_create(const char *spec)
 	return board.state;
 }
 
-int rig_remove(void **unused)
+int rig_remove(void **)
 {
-	(void)unused;
 	if (board.state) {
 		sim_detach(&board);
 		folder_remove(parent);

@@ -20,12 +20,11 @@ static void assert_render_node(const struct stat *status)
 	assert_int_equal(status->st_rdev, makedev(226, 128));
 }
 
-static void shows_nodes_as_devices(void **unused)
+static void shows_nodes_as_devices(void **)
 {
 	char path[PATH_MAX];
 	struct stat status;
 
-	(void)unused;
 	rig_create("sdm845");
 	assert_int_equal(stat("/dev/dri/renderD128", &status), 0);
 	assert_render_node(&status);
@@ -37,11 +36,10 @@ static void shows_nodes_as_devices(void **unused)
 			    "/sys/devices/platform/soc@0/ae01000.display-controller");
 }
 
-static void counts_writes_to_the_switch(void **unused)
+static void counts_writes_to_the_switch(void **)
 {
 	const struct sim_state *state = rig_create("rk3568");
 
-	(void)unused;
 	assert_string_equal(rig_read(SWITCH), "N");
 	assert_int_equal(file_write(SWITCH, 0, "1"), 0);
 	assert_int_equal(file_write(SWITCH, 0, "maybe"), -EINVAL);
@@ -51,26 +49,24 @@ static void counts_writes_to_the_switch(void **unused)
 	assert_int_equal(file_write(SWITCH, 0, "0"), -EACCES);
 }
 
-static void serves_what_a_test_puts_in_place(void **unused)
+static void serves_what_a_test_puts_in_place(void **)
 {
 	int64_t hz;
 
-	(void)unused;
 	rig_create("rk3568");
 
 	int fd = file_open(CUR_FREQ);
 	rig_set("throttle=2");
 	assert_int_equal(file_reread_number(fd, &hz), 0);
-	assert_int_equal(hz, 600000000);
+	assert_int_equal(hz, 600'000'000);
 	assert_int_equal(chmod(rig_path(CUR_FREQ), 0644), 0);
 	assert_int_equal(file_write(rig_path(CUR_FREQ), 0, "799999987\n"), 0);
 	assert_int_equal(file_reread_number(fd, &hz), 0);
-	assert_int_equal(hz, 799999987);
+	assert_int_equal(hz, 799'999'987);
 }
 
-static void sleeps_after_the_autosuspend_delay(void **unused)
+static void sleeps_after_the_autosuspend_delay(void **)
 {
-	(void)unused;
 	rig_create("rk3568,workload=sleepy");
 	rig_pass(99 * NS_PER_MS);
 	assert_string_equal(rig_read(RK3568 "/power/runtime_status"), "active");
@@ -80,9 +76,8 @@ static void sleeps_after_the_autosuspend_delay(void **unused)
 	assert_string_equal(rig_read(RK3568 "/power/runtime_active_time"), "1100");
 }
 
-static void times_jobs_only_while_profiling(void **unused)
+static void times_jobs_only_while_profiling(void **)
 {
-	(void)unused;
 	rig_create("rk3568,workload=steady");
 	rig_pass(NS_PER_S);
 	assert_null(strstr(rig_read(GAME_FDINFO), "drm-engine"));
@@ -93,7 +88,7 @@ static void times_jobs_only_while_profiling(void **unused)
 	assert_non_null(strstr(rig_read(GAME_FDINFO), "drm-resident-memory:\t290 MiB\n"));
 }
 
-static void differs_by_kernel(void **unused)
+static void differs_by_kernel(void **)
 {
 	static const struct {
 		const char *spec;
@@ -107,18 +102,16 @@ static void differs_by_kernel(void **unused)
 		      { "bcm2711", true },
 		      { "a64", false } };
 
-	(void)unused;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		rig_create(cases[i].spec);
 		assert_non_null(strstr(rig_read(GAME_FDINFO), "flags:"));
-		assert_int_equal(strstr(rig_read(GAME_FDINFO), "drm-engine-") != NULL,
+		assert_int_equal(strstr(rig_read(GAME_FDINFO), "drm-engine-") != nullptr,
 				 cases[i].has_engines);
 	}
 }
 
-static void loads_the_driver_late(void **unused)
+static void loads_the_driver_late(void **)
 {
-	(void)unused;
 	rig_create("rk3568,bound=off");
 	assert_string_equal(rig_read(SWITCH), strerror(ENOENT));
 	assert_string_equal(rig_read(CUR_FREQ), strerror(ENOENT));
@@ -127,9 +120,8 @@ static void loads_the_driver_late(void **unused)
 	assert_string_equal(rig_read(CUR_FREQ), "800000000");
 }
 
-static void binds_an_unknown_mali_only_before_7_2(void **unused)
+static void binds_an_unknown_mali_only_before_7_2(void **)
 {
-	(void)unused;
 	rig_create("mali-unknown");
 	assert_int_equal(access("/dev/dri/renderD128", F_OK), 0);
 	rig_create("mali-unknown,kernel=7.2");
@@ -149,5 +141,5 @@ int main(void)
 		RIG_TEST(binds_an_unknown_mali_only_before_7_2),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

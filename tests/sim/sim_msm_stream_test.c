@@ -62,7 +62,7 @@ static struct record next_record(int stream)
 	return record;
 }
 
-static void answers_the_probe_by_kernel_and_chip(void **unused)
+static void answers_the_probe_by_kernel_and_chip(void **)
 {
 	static const struct {
 		const char *spec;
@@ -72,10 +72,9 @@ static void answers_the_probe_by_kernel_and_chip(void **unused)
 		      { "msm8996,kernel=7.2", -ENXIO },
 		      { "sm8550,firmware=off", -ENXIO } };
 
-	(void)unused;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		rig_create(cases[i].spec);
-		config = (struct msm_perfcntr_config){ 0 };
+		config = (struct msm_perfcntr_config){};
 		assert_int_equal(configure(rig_open_node()), cases[i].result);
 	}
 }
@@ -85,12 +84,11 @@ static void answers_the_probe_by_kernel_and_chip(void **unused)
 	(spoil);                                                                                   \
 	assert_int_equal(configure(node), -(error))
 
-static void refuses_wrong_requests(void **unused)
+static void refuses_wrong_requests(void **)
 {
 	const struct sim_state *state = rig_create(STEADY);
 	int node = rig_open_node();
 
-	(void)unused;
 	ASSERT_REFUSED(config.flags |= 4, EINVAL);
 	ASSERT_REFUSED(config.group_stride = 0, EINVAL);
 	ASSERT_REFUSED(config.group_count = 16, EINVAL);
@@ -113,9 +111,8 @@ static void refuses_wrong_requests(void **unused)
 	ASSERT_REFUSED(group.pad = 1, EBUSY);
 }
 
-static void shares_slots_with_reservations(void **unused)
+static void shares_slots_with_reservations(void **)
 {
-	(void)unused;
 	rig_create(STEADY);
 
 	int rival = rig_open_node();
@@ -131,13 +128,12 @@ static void shares_slots_with_reservations(void **unused)
 	assert_true(configure(node) >= 0);
 }
 
-static void gives_running_totals(void **unused)
+static void gives_running_totals(void **)
 {
 	int stream = start(STEADY);
 	struct record first = next_record(stream);
 	struct record last = first;
 
-	(void)unused;
 	for (int i = 0; i < 40; i++)
 		last = next_record(stream);
 	assert_int_equal(first.seqno, 0);
@@ -147,12 +143,11 @@ static void gives_running_totals(void **unused)
 	assert_int_equal(last.busy - first.busy, 20 * CYCLES_PER_MS);
 }
 
-static void splits_and_drops_records(void **unused)
+static void splits_and_drops_records(void **)
 {
 	int stream = start(STEADY);
 	char bytes[1024];
 
-	(void)unused;
 	fcntl(stream, F_SETFL, O_NONBLOCK);
 	assert_int_equal(read(stream, bytes, sizeof(bytes)), -1);
 	assert_int_equal(errno, EAGAIN);
@@ -161,16 +156,15 @@ static void splits_and_drops_records(void **unused)
 	assert_int_equal(read(stream, bytes, sizeof(bytes)), 240);
 	rig_pass(NS_PER_MS);
 	assert_int_equal(read(stream, bytes, sizeof(bytes)), 16);
-	assert_memory_equal(bytes + 8, &(uint64_t){ 0 }, 8);
+	assert_memory_equal(bytes + 8, &(uint64_t){}, 8);
 	assert_int_equal(read(stream, bytes, sizeof(bytes)), 24);
 }
 
-static void is_silent_while_the_gpu_sleeps(void **unused)
+static void is_silent_while_the_gpu_sleeps(void **)
 {
 	int stream = start(STEADY ",run=off");
 	struct pollfd input = { .fd = stream, .events = POLLIN };
 
-	(void)unused;
 	assert_int_equal(poll(&input, 1, 1000), 0);
 	for (int wake = 0; wake < 2; wake++) {
 		rig_set("frames=1");
@@ -197,5 +191,5 @@ int main(void)
 		RIG_TEST(is_silent_while_the_gpu_sleeps),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -43,7 +43,7 @@ static void start(const char *spec)
 	node = rig_open_node();
 	assert_int_equal(rig_call(node, MSM_IOCTL_GEM_NEW, &request), 0);
 	bo = (struct msm_submit_bo){ MSM_SUBMIT_BO_READ | MSM_SUBMIT_BO_WRITE, request.handle, 0 };
-	memory = mmap(NULL, BO_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, node,
+	memory = mmap(nullptr, BO_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, node,
 		      (off_t)ask(MSM_INFO_MMAP_OFFSET));
 	assert_ptr_not_equal(memory, MAP_FAILED);
 	result = ask(MSM_INFO_GPU_ADDRESS) + RESULT_WORD * sizeof(*memory);
@@ -83,9 +83,8 @@ static uint64_t busy_cycles_after(uint64_t ms)
 	return RUN(SELECT_CP_13, CP_BUSY_CYCLES, COPY(0x41a));
 }
 
-static void keeps_totals_only_with_sysprof(void **unused)
+static void keeps_totals_only_with_sysprof(void **)
 {
-	(void)unused;
 	start(STEADY);
 	assert_int_equal(busy_cycles_after(15), 0);
 	assert_int_equal(busy_cycles_after(20), 0);
@@ -96,9 +95,8 @@ static void keeps_totals_only_with_sysprof(void **unused)
 	assert_int_equal(state->violations, 0);
 }
 
-static void waits_for_the_running_job(void **unused)
+static void waits_for_the_running_job(void **)
 {
-	(void)unused;
 	start(STEADY);
 
 	uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC);
@@ -106,9 +104,8 @@ static void waits_for_the_running_job(void **unused)
 	assert_int_equal(clock_ns(CLOCK_MONOTONIC) - begin_ns, 10 * NS_PER_MS);
 }
 
-static void completes_the_fence_of_a_lost_job(void **unused)
+static void completes_the_fence_of_a_lost_job(void **)
 {
-	(void)unused;
 	start(STEADY ",lose_job=on");
 	assert_int_equal(RUN(COPY(0x980)), 0);
 	assert_int_not_equal(RUN(COPY(0x980)), 0);
@@ -120,9 +117,8 @@ static void completes_the_fence_of_a_lost_job(void **unused)
 	assert_int_equal(RUN(__VA_ARGS__), 0);                                                     \
 	assert_non_null(strstr(state->first_violation, words))
 
-static void records_violations(void **unused)
+static void records_violations(void **)
 {
-	(void)unused;
 	ASSERT_VIOLATION(STEADY, "parity", SELECT_CP_13 ^ 1U << 27, 0, COPY(0x980));
 	ASSERT_VIOLATION(STEADY, "parity", 0x70260000, COPY(0x980));
 	ASSERT_VIOLATION(STEADY, "reserved slot", SELECT_CP_0, 0, COPY(0x980));
@@ -147,9 +143,8 @@ static int sysprof_error_with(uint64_t capabilities)
 	return WEXITSTATUS(status);
 }
 
-static void demands_the_kernels_capability(void **unused)
+static void demands_the_kernels_capability(void **)
 {
-	(void)unused;
 	start("sdm845,capabilities=on");
 	assert_int_equal(sysprof_error_with(0), EPERM);
 	if (set_sysprof(1)) {
@@ -170,5 +165,5 @@ int main(void)
 		RIG_TEST(demands_the_kernels_capability),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@
 #define GET_PARAM 0xc0106444
 #define ENABLE 0x40086446
 #define DUMP 0x40086447
-#define WORD(block, word) ((block)*64 + (word))
+#define WORD(block, word) ((block) * 64 + (word))
 #define GPU_ACTIVE WORD(0, 6)
 #define UNTOUCHED 0xa5
 /* Busy for 10 ms in every 20, at 800 MHz. */
@@ -43,7 +43,7 @@ static int start(const char *spec)
 	return fd;
 }
 
-static void writes_as_many_bytes_as_the_kernel(void **unused)
+static void writes_as_many_bytes_as_the_kernel(void **)
 {
 	static const struct {
 		const char *board;
@@ -60,7 +60,6 @@ static void writes_as_many_bytes_as_the_kernel(void **unused)
 		      { "t620", 4096 },
 		      { "mt8395,shader_present=0x80050005", 9728 } };
 
-	(void)unused;
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		char spec[80];
 		size_t bytes = sizeof(words);
@@ -77,23 +76,21 @@ static void writes_as_many_bytes_as_the_kernel(void **unused)
 	}
 }
 
-static void puts_the_v4_job_manager_in_block_7(void **unused)
+static void puts_the_v4_job_manager_in_block_7(void **)
 {
 	int fd = start("t620,workload=steady,unstable_ioctls=on,junk=off");
 
-	(void)unused;
 	assert_int_equal(dump_after(fd, 20), 0);
-	assert_int_equal(words[WORD(7, 6)], 6000000);
+	assert_int_equal(words[WORD(7, 6)], 6'000'000);
 	assert_int_equal(words[WORD(3, 2)], 0xffff);
 	assert_int_equal(words[WORD(6, 2)], 0);
 	assert_int_equal(words[WORD(8, 2)], 0);
 }
 
-static void fills_holes_with_junk(void **unused)
+static void fills_holes_with_junk(void **)
 {
 	int fd = start("mt8370,run=off,unstable_ioctls=on");
 
-	(void)unused;
 	assert_int_equal(dump_after(fd, 20), 0);
 	assert_int_equal(words[WORD(3, 4)], 0);
 	assert_int_not_equal(words[WORD(4, 4)], 0);
@@ -104,7 +101,7 @@ static void sum_over_a_second(uint64_t period_us, uint64_t sums[WORD(4, 0)])
 {
 	int fd = start("rk3568,unstable_ioctls=on");
 
-	for (uint64_t us = 0; us < 1000000; us += period_us) {
+	for (uint64_t us = 0; us < 1'000'000; us += period_us) {
 		if (us == 500000)
 			rig_set("clock=333333333");
 		rig_pass(period_us * NS_PER_US);
@@ -115,26 +112,24 @@ static void sum_over_a_second(uint64_t period_us, uint64_t sums[WORD(4, 0)])
 	close(fd);
 }
 
-static void counts_the_same_at_every_period(void **unused)
+static void counts_the_same_at_every_period(void **)
 {
-	uint64_t fast[WORD(4, 0)] = { 0 };
-	uint64_t slow[WORD(4, 0)] = { 0 };
+	uint64_t fast[WORD(4, 0)] = {};
+	uint64_t slow[WORD(4, 0)] = {};
 
-	(void)unused;
 	sum_over_a_second(125, fast);
 	sum_over_a_second(500000, slow);
-	assert_true(fast[GPU_ACTIVE] > 300000000);
+	assert_true(fast[GPU_ACTIVE] > 300'000'000);
 	assert_memory_equal(fast, slow, sizeof(fast));
 }
 
-static void checks_parameters(void **unused)
+static void checks_parameters(void **)
 {
 	struct {
 		uint32_t parameter, pad;
 		uint64_t value;
 	} request = { 2, 0, 0 };
 
-	(void)unused;
 	rig_create("mt8192");
 
 	int fd = rig_open_node();
@@ -145,13 +140,12 @@ static void checks_parameters(void **unused)
 	request.parameter = 0;
 	request.pad = 1;
 	assert_int_equal(rig_call(fd, GET_PARAM, &request), -EINVAL);
-	assert_int_equal(rig_call(fd, GET_PARAM, NULL), -EFAULT);
+	assert_int_equal(rig_call(fd, GET_PARAM, nullptr), -EFAULT);
 	assert_int_equal(rig_call(fd, 0xc010647f, &request), -EINVAL);
 }
 
-static void has_one_owner_behind_the_switch(void **unused)
+static void has_one_owner_behind_the_switch(void **)
 {
-	(void)unused;
 	rig_create("rk3399,workload=steady");
 
 	int owner = rig_open_node();
@@ -174,12 +168,11 @@ static void has_one_owner_behind_the_switch(void **unused)
 	assert_int_equal(words[GPU_ACTIVE], 20 * CYCLES_PER_MS);
 }
 
-static void lets_go_at_the_last_close(void **unused)
+static void lets_go_at_the_last_close(void **)
 {
 	int owner = start(STEADY);
 	int copy = dup(owner);
 
-	(void)unused;
 	close(owner);
 	assert_int_equal(dump(copy), 0);
 
@@ -191,21 +184,20 @@ static void lets_go_at_the_last_close(void **unused)
 	int other = rig_open_node();
 	int while_alive = switch_counters(other, 1, 0);
 	kill(child, SIGKILL);
-	waitpid(child, NULL, 0);
+	waitpid(child, nullptr, 0);
 	assert_int_equal(while_alive, -EBUSY);
 	assert_int_equal(switch_counters(other, 1, 0), 0);
 }
 
-static void loses_the_interval_of_a_failed_dump(void **unused)
+static void loses_the_interval_of_a_failed_dump(void **)
 {
 	int fd = start(STEADY);
 
-	(void)unused;
 	rig_set("fail=EINTR,times=2");
 	assert_int_equal(dump_after(fd, 20), -EINTR);
 	assert_int_equal(dump_after(fd, 20), -EINTR);
 	rig_pass(20 * NS_PER_MS);
-	assert_int_equal(rig_call(fd, DUMP, &(uint64_t){ 0 }), -EFAULT);
+	assert_int_equal(rig_call(fd, DUMP, &(uint64_t){}), -EFAULT);
 	assert_int_equal(dump_after(fd, 1), 0);
 	assert_int_equal(words[GPU_ACTIVE], CYCLES_PER_MS);
 	rig_set("restart=on");
@@ -218,11 +210,10 @@ static void loses_the_interval_of_a_failed_dump(void **unused)
 	assert_int_equal(dump(fd), 0);
 }
 
-static void needs_a_disable_after_a_reset(void **unused)
+static void needs_a_disable_after_a_reset(void **)
 {
 	int fd = start(STEADY);
 
-	(void)unused;
 	assert_int_equal(dump_after(fd, 20), 0);
 	rig_set("after_reset=stale,reset=on");
 	assert_int_equal(dump_after(fd, 40), 0);
@@ -242,11 +233,10 @@ static void needs_a_disable_after_a_reset(void **unused)
 	assert_int_equal(words[GPU_ACTIVE], 30 * CYCLES_PER_MS);
 }
 
-static void recovers_from_a_fault_interrupt_only_by_sleeping(void **unused)
+static void recovers_from_a_fault_interrupt_only_by_sleeping(void **)
 {
 	int fd = start(STEADY ",run=off");
 
-	(void)unused;
 	rig_set("fault_interrupt=on,timeout=1ms");
 	assert_int_equal(dump_after(fd, 100), -ETIMEDOUT);
 	assert_int_equal(switch_counters(fd, 0, 0), 0);
@@ -256,23 +246,21 @@ static void recovers_from_a_fault_interrupt_only_by_sleeping(void **unused)
 	assert_int_equal(switch_counters(fd, 1, 0), 0);
 }
 
-static void saturates_or_wraps(void **unused)
+static void saturates_or_wraps(void **)
 {
 	int fd = start(STEADY);
 
-	(void)unused;
 	assert_int_equal(dump_after(fd, 12000), 0);
 	assert_int_equal(words[GPU_ACTIVE], UINT32_MAX);
 	rig_set("overflow=wrap");
 	assert_int_equal(dump_after(fd, 12000), 0);
-	assert_int_equal(words[GPU_ACTIVE], (uint32_t)UINT64_C(4800000000));
+	assert_int_equal(words[GPU_ACTIVE], (uint32_t)UINT64_C(4'800'000'000));
 }
 
-static void kills_open_files_on_unbinding(void **unused)
+static void kills_open_files_on_unbinding(void **)
 {
 	int fd = start(STEADY);
 
-	(void)unused;
 	rig_set("bound=off");
 	assert_int_equal(access("/dev/dri/renderD128", F_OK), -1);
 	rig_set("bound=on");
@@ -280,12 +268,11 @@ static void kills_open_files_on_unbinding(void **unused)
 	assert_int_equal(switch_counters(rig_open_node(), 1, 0), 0);
 }
 
-static void makes_the_benchmarks_noise(void **unused)
+static void makes_the_benchmarks_noise(void **)
 {
 	int fd = start("rk3568,workload=bench,unstable_ioctls=on");
 	unsigned busy_dumps = 0;
 
-	(void)unused;
 	for (int i = 0; i < 160; i++) {
 		unsigned counting = 0;
 
@@ -320,5 +307,5 @@ int main(void)
 		RIG_TEST(makes_the_benchmarks_noise),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,9 +31,9 @@ int main(int argc, char *argv[])
 	if (is_command(argc, argv, "create", 2))
 		return sim_board_create(argv[3], argv[2]) != 0;
 	if (is_command(argc, argv, "set", 3))
-		return sim_board_set(argv[2], strtoul(argv[3], NULL, 10), argv[4]) != 0;
+		return sim_board_set(argv[2], strtoul(argv[3], nullptr, 10), argv[4]) != 0;
 	if (is_command(argc, argv, "truth", 2))
-		return print_truth(argv[2], strtoul(argv[3], NULL, 10));
+		return print_truth(argv[2], strtoul(argv[3], nullptr, 10));
 	if (is_command(argc, argv, "list", 0)) {
 		sim_board_list(stdout);
 		return EXIT_SUCCESS;

@@ -155,7 +155,7 @@ static void print_gpu(const struct sim_state *state, const struct sim_gpu *gpu)
 
 void truth_print(struct sim_board *board, uint32_t index)
 {
-	char *json = NULL;
+	char *json = nullptr;
 	size_t bytes = 0;
 
 	out = open_memstream(&json, &bytes);

@@ -64,11 +64,10 @@ static void copy_event(struct captured *copy, const struct event *event)
 	free(arguments);
 }
 
-static void keep(void *context, const struct event *event)
+static void keep(void *, const struct event *event)
 {
 	size_t cause = 0;
 
-	(void)context;
 	if (event->kind != EVENT_LOSS) {
 		if (capture.count < CAPTURE_MAX_EVENTS)
 			copy_event(&capture.events[capture.count], event);
@@ -97,7 +96,7 @@ void capture_open_collector(void)
 void capture_close(void)
 {
 	capture.source->close(capture.source);
-	capture.source = NULL;
+	capture.source = nullptr;
 }
 
 void capture_reset(void)
@@ -109,7 +108,7 @@ void capture_reset(void)
 
 void capture_drain(bool last)
 {
-	capture.source->drain(capture.source, keep, NULL, last);
+	capture.source->drain(capture.source, keep, nullptr, last);
 }
 
 void capture_step(void)
@@ -135,5 +134,5 @@ uint64_t captured_number(const struct captured *captured, const char *name)
 {
 	const char *found = strstr(captured->arguments, name);
 
-	return found ? strtoull(found + strlen(name) + 1, NULL, 10) : UINT64_MAX;
+	return found ? strtoull(found + strlen(name) + 1, nullptr, 10) : UINT64_MAX;
 }

@@ -21,10 +21,10 @@
 #include <unistd.h>
 
 #define GPURING_TRACE_VARIABLE "TEST_TRACEPOINTS"
-GPURING_TRACEPOINT(mark, 0, NULL, (UINT, n));
+GPURING_TRACEPOINT(mark, 0, nullptr, (UINT, n));
 
 #define BYSTANDER_MARKS 200
-#define FLOOD_MARKS 2000000
+#define FLOOD_MARKS 2'000'000
 #define LINGERING_ROUNDS 30 /* for more descriptors than are closed at a time */
 #define STALL_S 30
 
@@ -40,7 +40,7 @@ static void emit_stamped(uint64_t first, uint64_t count, uint64_t ticks)
 	for (uint64_t n = first; n < first + count; n++)
 		trace_mark(batch, &commands, n);
 	fake_gpu_run(&commands, ticks);
-	gpuring_trace_queue_submit(queue, batch, 0, NULL);
+	gpuring_trace_queue_submit(queue, batch, 0, nullptr);
 	gpuring_trace_queue_process(queue);
 	gpuring_trace_batch_close(batch);
 }
@@ -64,7 +64,7 @@ static pid_t start(void (*application)(void))
 
 static void wait_for(pid_t child)
 {
-	while (waitpid(child, NULL, WNOHANG) == 0)
+	while (waitpid(child, nullptr, WNOHANG) == 0)
 		capture_step();
 	capture_drain(true);
 }
@@ -105,11 +105,10 @@ static void crash(void)
 	raise(SIGKILL);
 }
 
-static void a_crash_loses_nothing_that_was_written(void **state)
+static void a_crash_loses_nothing_that_was_written(void **)
 {
-	(void)state;
 	assert_int_equal(count_marks(run_beside_bystander(crash)), 100);
-	assert_int_equal(capture_lost(NULL), 0);
+	assert_int_equal(capture_lost(nullptr), 0);
 }
 
 static void fork_midway(void)
@@ -122,16 +121,15 @@ static void fork_midway(void)
 		return;
 	}
 	emit(10, 10);
-	waitpid(child, NULL, 0);
+	waitpid(child, nullptr, 0);
 	emit(20, 10);
 }
 
-static void a_forked_child_reports_under_its_own_pid(void **state)
+static void a_forked_child_reports_under_its_own_pid(void **)
 {
-	(void)state;
 	assert_int_equal(count_marks(run_beside_bystander(fork_midway)), 30);
 	assert_int_equal(capture.count, BYSTANDER_MARKS + 30 + 7);
-	assert_int_equal(capture_lost(NULL), 0);
+	assert_int_equal(capture_lost(nullptr), 0);
 }
 
 static void reuse_every_descriptor(void)
@@ -144,15 +142,14 @@ static void reuse_every_descriptor(void)
 		dup2(pair[0], fd);
 	for (int i = 0; i < 5; i++)
 		emit(0, 1000); /* enough to want to wake the collector */
-	if (recv(pair[1], &(char){ 0 }, 1, 0) >= 0)
+	if (recv(pair[1], &(char){}, 1, 0) >= 0)
 		_exit(1);
 }
 
-static void a_descriptor_that_the_application_took_over_is_left_alone(void **state)
+static void a_descriptor_that_the_application_took_over_is_left_alone(void **)
 {
 	int status;
 
-	(void)state;
 	waitpid(start(reuse_every_descriptor), &status, 0);
 	assert_int_equal(status, 0);
 }
@@ -163,13 +160,12 @@ static void flood(void)
 		emit(n, 1000);
 }
 
-static void a_flood_is_cut_and_every_event_is_accounted_for(void **state)
+static void a_flood_is_cut_and_every_event_is_accounted_for(void **)
 {
 	uint64_t start_ns = boottime_ns();
 	uint64_t delivered = capture_count_of(run_beside_bystander(flood));
 	uint64_t elapsed_ms = (boottime_ns() - start_ns) / NS_PER_MS;
 
-	(void)state;
 	assert_int_equal(delivered + capture_lost("ring-overrun") + capture_lost("rate-limit"),
 			 FLOOD_MARKS);
 	/* The stated burst and rate, and a tick's worth for each of the last drains. */
@@ -187,7 +183,7 @@ static struct ring find_own_ring(void)
 		continue;
 	fclose(maps);
 
-	struct ring ring = { 0 };
+	struct ring ring = {};
 	sscanf(line, "%p-%p", (void **)&ring.header, (void **)&end);
 	ring.map_bytes = (size_t)(end - (char *)ring.header);
 	return ring;
@@ -204,16 +200,15 @@ static void scribble(void)
 	for (int round = 0; round < 40; round++) {
 		emit(0, 1000);
 		for (size_t i = 0; i < ring.map_bytes / sizeof(*words); i += 1 + noise % 7) {
-			noise = noise * 1664525 + 1013904223;
+			noise = noise * 1'664'525 + 1'013'904'223;
 			words[i] = noise >> (noise >> 27);
 		}
 		usleep(3000);
 	}
 }
 
-static void scribbling_over_a_ring_is_counted(void **state)
+static void scribbling_over_a_ring_is_counted(void **)
 {
-	(void)state;
 	run_beside_bystander(scribble);
 	assert_true(capture_lost("malformed") + capture_lost("ring-overrun") > 0);
 }
@@ -224,9 +219,8 @@ static void lie_about_time(void)
 	emit_stamped(0, 2, 1);
 }
 
-static void times_outside_the_recording_are_refused(void **state)
+static void times_outside_the_recording_are_refused(void **)
 {
-	(void)state;
 	assert_int_equal(count_marks(run_beside_bystander(lie_about_time)), 0);
 	assert_int_equal(capture_lost("bad-timestamp"), 5);
 }
@@ -244,12 +238,11 @@ static void send_rubbish(void)
 
 	send_ring(socket, memfd_create("unsealed", 0));
 	send_ring(socket, ring_create(&ring, 2, 4, &thread, sizeof(thread)));
-	socket_send(socket, "a long message", 14, NULL);
+	socket_send(socket, "a long message", 14, nullptr);
 }
 
-static void wrong_rings_and_messages_are_refused(void **state)
+static void wrong_rings_and_messages_are_refused(void **)
 {
-	(void)state;
 	run_beside_bystander(send_rubbish);
 	assert_int_equal(capture_lost("malformed"), 3);
 }
@@ -258,12 +251,12 @@ static void wrong_rings_and_messages_are_refused(void **state)
 static void leave_lingering_sockets(int listener, const char *before, char message, size_t count)
 {
 	int socket = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
-	struct socket_fds fds = { 0 };
+	struct socket_fds fds = {};
 
 	while (fds.count < count)
 		fds.fds[fds.count++] = lingering_connect(listener);
 	if (before)
-		socket_send(socket, before, strlen(before), NULL);
+		socket_send(socket, before, strlen(before), nullptr);
 	assert_int_equal(socket_send(socket, &message, sizeof(message), &fds), 0);
 	socket_fds_close(&fds);
 	close(socket);
@@ -277,16 +270,15 @@ static nlink_t count_own_threads(void)
 	return tasks.st_nlink - 2;
 }
 
-static void descriptors_whose_close_blocks_hold_up_nobody(void **state)
+static void descriptors_whose_close_blocks_hold_up_nobody(void **)
 {
 	int listener = lingering_listen();
 
-	(void)state;
 	alarm(STALL_S);
 	for (int round = 0; round < LINGERING_ROUNDS; round++) {
-		leave_lingering_sockets(listener, NULL, WIRE_RING, 1);
-		leave_lingering_sockets(listener, NULL, WIRE_RING, 2);
-		leave_lingering_sockets(listener, NULL, WIRE_WAKE, 1);
+		leave_lingering_sockets(listener, nullptr, WIRE_RING, 1);
+		leave_lingering_sockets(listener, nullptr, WIRE_RING, 2);
+		leave_lingering_sockets(listener, nullptr, WIRE_WAKE, 1);
 		leave_lingering_sockets(listener, "?", WIRE_RING, 1);
 	}
 	while (capture_lost("malformed") < 4 * (uint64_t)LINGERING_ROUNDS)
@@ -297,7 +289,7 @@ static void descriptors_whose_close_blocks_hold_up_nobody(void **state)
 	assert_int_equal(capture.count, BYSTANDER_MARKS);
 
 	/* One that was never accepted is closed with the collector. */
-	leave_lingering_sockets(listener, NULL, WIRE_RING, 1);
+	leave_lingering_sockets(listener, nullptr, WIRE_RING, 1);
 	capture_close();
 	capture_open_collector();
 	alarm(0);
@@ -307,7 +299,7 @@ static void descriptors_whose_close_blocks_hold_up_nobody(void **state)
 static void *emit_in_thread(void *first)
 {
 	emit(*(uint64_t *)first, 1);
-	return NULL;
+	return nullptr;
 }
 
 static void start_many_threads(void)
@@ -315,23 +307,21 @@ static void start_many_threads(void)
 	for (uint64_t n = 0; n < 150; n++) {
 		pthread_t thread;
 
-		pthread_create(&thread, NULL, emit_in_thread, &n);
-		pthread_join(thread, NULL);
+		pthread_create(&thread, nullptr, emit_in_thread, &n);
+		pthread_join(thread, nullptr);
 	}
 }
 
-static void the_rings_of_ended_threads_make_room_for_new_ones(void **state)
+static void the_rings_of_ended_threads_make_room_for_new_ones(void **)
 {
-	(void)state;
 	assert_int_equal(capture_count_of(run_beside_bystander(start_many_threads)), 150);
-	assert_int_equal(capture_lost(NULL), 0);
+	assert_int_equal(capture_lost(nullptr), 0);
 }
 
-static void connections_beyond_the_limit_are_refused(void **state)
+static void connections_beyond_the_limit_are_refused(void **)
 {
 	int sockets[130];
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++)
 		sockets[i] = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
 	capture_drain(true);
@@ -340,14 +330,13 @@ static void connections_beyond_the_limit_are_refused(void **state)
 		close(sockets[i]);
 }
 
-static void rings_beyond_the_limits_are_refused(void **state)
+static void rings_beyond_the_limits_are_refused(void **)
 {
 	struct wire_thread thread = { .version = WIRE_VERSION };
 	struct ring ring;
 	int fd = ring_create(&ring, WIRE_SLOT_WORDS, WIRE_SLOT_COUNT, &thread, sizeof(thread));
 	int sockets[5];
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(sockets); i++) {
 		sockets[i] = socket_connect(getenv(COLLECTOR_VARIABLE), SOCK_SEQPACKET);
 		for (int n = 0; n < 65; n++)
@@ -361,25 +350,22 @@ static void rings_beyond_the_limits_are_refused(void **state)
 	ring_unmap(&ring);
 }
 
-static void a_collector_with_nothing_to_do_stops_waking(void **state)
+static void a_collector_with_nothing_to_do_stops_waking(void **)
 {
-	(void)state;
 	wait_for(start(behave));
 	while (poll(&(struct pollfd){ capture.source->fd, POLLIN, 0 }, 1, 200))
 		capture_step();
 	assert_int_equal(capture.count, BYSTANDER_MARKS);
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-	(void)state;
 	capture_open_collector();
 	return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-	(void)state;
 	capture_close();
 	return 0;
 }
@@ -403,5 +389,5 @@ int main(void)
 		TEST(a_collector_with_nothing_to_do_stops_waking),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -26,8 +26,8 @@ enum {
 static void *egl;
 static void *(*get_address)(const char *name);
 
-#define EGL(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(egl, #name))
-#define GL(result, name, ...) ((result(*)(__VA_ARGS__))get_address(#name))
+#define EGL(result, name, ...) ((result (*)(__VA_ARGS__))dlsym(egl, #name))
+#define GL(result, name, ...) ((result (*)(__VA_ARGS__))get_address(#name))
 
 static inline void open_egl(void)
 {
@@ -40,7 +40,7 @@ static inline void open_egl(void)
 static inline void *get_display(void)
 {
 	return EGL(void *, eglGetPlatformDisplay, int, void *, void *)(EGL_PLATFORM_SURFACELESS,
-								       NULL, NULL);
+								       nullptr, nullptr);
 }
 
 /* Makes a new context current, and returns its surface. */
@@ -53,16 +53,16 @@ static inline void *make_current(void *display)
 	void *config;
 	int count;
 
-	if (!EGL(unsigned, eglInitialize, void *, int *, int *)(display, NULL, NULL))
+	if (!EGL(unsigned, eglInitialize, void *, int *, int *)(display, nullptr, nullptr))
 		exit(EXIT_NO_EGL);
-	EGL(unsigned, eglChooseConfig, void *, const int *, void **, int, int *)
-	(display, wanted, &config, 1, &count);
+	EGL(unsigned, eglChooseConfig, void *, const int *, void **, int,
+	    int *)(display, wanted, &config, 1, &count);
 
 	void *surface = EGL(void *, eglCreatePbufferSurface, void *, void *,
 			    const int *)(display, config, size);
 	void *context = EGL(void *, eglCreateContext, void *, void *, void *,
-			    const int *)(display, config, NULL, version);
-	EGL(unsigned, eglMakeCurrent, void *, void *, void *, void *)
-	(display, surface, surface, context);
+			    const int *)(display, config, nullptr, version);
+	EGL(unsigned, eglMakeCurrent, void *, void *, void *, void *)(display, surface, surface,
+								      context);
 	return surface;
 }

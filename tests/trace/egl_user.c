@@ -15,8 +15,8 @@ static void time_a_clear(void)
 	GL(void, glBeginQueryEXT, uint32_t, uint32_t)(GL_TIME_ELAPSED, query);
 	GL(void, glClear, uint32_t)(GL_COLOR_BUFFER_BIT);
 	GL(void, glEndQueryEXT, uint32_t)(GL_TIME_ELAPSED);
-	GL(void, glGetQueryObjectui64vEXT, uint32_t, uint32_t, uint64_t *)
-	(query, GL_QUERY_RESULT, &elapsed_ns);
+	GL(void, glGetQueryObjectui64vEXT, uint32_t, uint32_t, uint64_t *)(query, GL_QUERY_RESULT,
+									   &elapsed_ns);
 	if (elapsed_ns == UINT64_MAX)
 		exit(2);
 }

@@ -5,61 +5,54 @@
 
 int fake_gpu_live_storages;
 
-static void *create_timestamps(void *user, uint32_t count)
+static void *create_timestamps(void *, uint32_t count)
 {
 	uint64_t *timestamps = malloc(count * sizeof(*timestamps));
 
-	(void)user;
 	for (uint32_t i = 0; timestamps && i < count; i++)
 		timestamps[i] = GPURING_TRACE_SKIPPED;
 	__atomic_add_fetch(&fake_gpu_live_storages, 1, __ATOMIC_RELAXED);
 	return timestamps;
 }
 
-static void destroy_timestamps(void *user, void *timestamps)
+static void destroy_timestamps(void *, void *timestamps)
 {
-	(void)user;
 	__atomic_sub_fetch(&fake_gpu_live_storages, 1, __ATOMIC_RELAXED);
 	free(timestamps);
 }
 
-static void record_timestamp(void *user, void *list, void *timestamps, uint32_t index,
-			     bool end_of_pipe)
+static void record_timestamp(void *, void *list, void *timestamps, uint32_t index, bool end_of_pipe)
 {
 	struct fake_commands *commands = list;
 
-	(void)user;
 	commands->list[commands->count++] =
-		(struct fake_command){ (uint64_t *)timestamps + index, NULL, end_of_pipe };
+		(struct fake_command){ (uint64_t *)timestamps + index, nullptr, end_of_pipe };
 }
 
-static void copy_timestamps(void *user, void *list, void *from, uint32_t from_index, void *to,
+static void copy_timestamps(void *, void *list, void *from, uint32_t from_index, void *to,
 			    uint32_t to_index, uint32_t count)
 {
 	struct fake_commands *commands = list;
 
-	(void)user;
 	for (uint32_t i = 0; i < count; i++)
 		commands->list[commands->count++] =
 			(struct fake_command){ (uint64_t *)to + to_index + i,
 					       (uint64_t *)from + from_index + i, false };
 }
 
-static int read_timestamps(void *user, void *timestamps, uint32_t count, void *flush_data,
+static int read_timestamps(void *, void *timestamps, uint32_t count, void *flush_data,
 			   uint64_t *ticks)
 {
 	const struct fake_fence *fence = flush_data;
 
-	(void)user;
 	memcpy(ticks, timestamps, count * sizeof(*ticks));
 	return fence ? fence->status : 0;
 }
 
-static void release_flush_data(void *user, void *flush_data)
+static void release_flush_data(void *, void *flush_data)
 {
 	struct fake_fence *fence = flush_data;
 
-	(void)user;
 	if (fence)
 		fence->releases++;
 }

@@ -135,12 +135,11 @@ static gpuring_gl_function load(const char *name)
 		if (!strcmp(functions[i].name, name))
 			return functions[i].function;
 	fail_msg("the timer wants %s", name);
-	return NULL;
+	return nullptr;
 }
 
-static void swap(void *data)
+static void swap(void *)
 {
-	(void)data;
 	gl.swaps++;
 	usleep(200);
 }
@@ -152,7 +151,7 @@ static void draw(unsigned count)
 		unsigned polls = gl.polls;
 
 		gl.clock_ns += 100 + gl.swaps;
-		gpuring_frames_swap(frames, swap, NULL);
+		gpuring_frames_swap(frames, swap, nullptr);
 		assert_in_range(gl.polls - polls, 0, 1);
 	}
 }
@@ -182,9 +181,8 @@ static unsigned finish(void)
 	return timed;
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-	(void)state;
 	if (!capture.source)
 		capture_open_collector();
 	capture_reset();
@@ -194,29 +192,26 @@ static int set_up(void **state)
 	return gpuring_frames_open(load, false, &frames);
 }
 
-static void frames_tile_the_time_and_get_their_own_gpu_time(void **state)
+static void frames_tile_the_time_and_get_their_own_gpu_time(void **)
 {
-	(void)state;
 	draw(41);
 	assert_int_equal(finish(), 38);
 	for (size_t i = 1; i < capture.count; i++)
 		assert_int_equal(capture.events[i].event.ts_ns - capture.events[i].event.dur_ns,
 				 capture.events[i - 1].event.ts_ns);
-	assert_int_equal(capture_lost(NULL), 0);
+	assert_int_equal(capture_lost(nullptr), 0);
 }
 
-static void a_stalled_gpu_holds_eight_queries(void **state)
+static void a_stalled_gpu_holds_eight_queries(void **)
 {
-	(void)state;
 	gl.latency = 1000;
 	draw(41);
 	assert_int_equal(finish(), 0);
 	assert_int_equal(capture_lost("gpu-time-backlog"), 41 - 8);
 }
 
-static void disjoint_results_are_dropped_and_the_application_still_sees_the_flag(void **state)
+static void disjoint_results_are_dropped_and_the_application_still_sees_the_flag(void **)
 {
-	(void)state;
 	draw(20);
 	gl.disjoint = 1;
 	draw(10);
@@ -229,9 +224,8 @@ static void disjoint_results_are_dropped_and_the_application_still_sees_the_flag
 	assert_int_equal(capture_lost("gpu-time-disjoint"), 6);
 }
 
-static void sharing_frees_the_elapsed_query_at_the_cost_of_one_result(void **state)
+static void sharing_frees_the_elapsed_query_at_the_cost_of_one_result(void **)
 {
-	(void)state;
 	draw(20);
 	gpuring_frames_share(frames);
 	begin(TIME_ELAPSED, 63);
@@ -240,9 +234,8 @@ static void sharing_frees_the_elapsed_query_at_the_cost_of_one_result(void **sta
 	assert_int_equal(finish(), 37);
 }
 
-static void an_active_query_is_respected_even_without_timestamps(void **state)
+static void an_active_query_is_respected_even_without_timestamps(void **)
 {
-	(void)state;
 	gl.timestamp_bits = 0;
 	begin(TIME_ELAPSED, 63);
 	draw(10);
@@ -298,5 +291,5 @@ int main(void)
 		cmocka_unit_test_setup(no_gl_call_is_made_while_nobody_traces, set_up),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

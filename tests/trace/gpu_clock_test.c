@@ -8,7 +8,7 @@
 
 #define TICK_NS (1e9 / 19.2e6)
 #define FRAMES 3600
-#define FRAME_NS 16666667
+#define FRAME_NS 16'666'667
 #define READ_BACK_NS (3 * FRAME_NS)
 #define FIRST_NS (1000 * NS_PER_S)
 
@@ -37,13 +37,13 @@ static uint64_t ticks_at(const struct model *model, uint64_t ns)
 /* Off by up to 20 microseconds, as a call that the library times may be. */
 static struct clock_pair calibrate_at(const struct model *model, uint64_t ns)
 {
-	return (struct clock_pair){ ticks_at(model, ns), ns - 20000 + ns * 2654435761U % 40001 };
+	return (struct clock_pair){ ticks_at(model, ns), ns - 20000 + ns * 2'654'435'761U % 40001 };
 }
 
 static struct outcome simulate(struct model model)
 {
 	struct gpu_clock clock = { .tick_ns = TICK_NS, .unused_bits = 64 - model.bits };
-	struct outcome outcome = { 0 };
+	struct outcome outcome = {};
 
 	for (uint64_t frame = 0; frame < FRAMES; frame++) {
 		uint64_t submitted_ns = FIRST_NS + frame * FRAME_NS;
@@ -64,7 +64,7 @@ static struct outcome simulate(struct model model)
 	return outcome;
 }
 
-static void drift_wraps_and_resets_stay_within_100_us(void **state)
+static void drift_wraps_and_resets_stay_within_100_us(void **)
 {
 	static const struct model models[] = {
 		{ .drift = 100e-6, .bits = 64 },
@@ -74,7 +74,6 @@ static void drift_wraps_and_resets_stay_within_100_us(void **state)
 		{ .drift = -300e-6, .reset_ns = 0.31e9, .bits = 36 },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
 		struct outcome outcome = simulate(models[i]);
 
@@ -84,11 +83,10 @@ static void drift_wraps_and_resets_stay_within_100_us(void **state)
 	}
 }
 
-static void a_time_that_could_be_on_either_side_of_a_pause_is_not_guessed(void **state)
+static void a_time_that_could_be_on_either_side_of_a_pause_is_not_guessed(void **)
 {
 	struct outcome outcome = simulate((struct model){ .pause_ns = 20e6, .bits = 64 });
 
-	(void)state;
 	assert_true(outcome.worst_error_ns < 100e3);
 	assert_in_range(outcome.unplaced, 1, FRAMES / 10);
 }
@@ -101,16 +99,15 @@ static int preempted_once(void *user, uint64_t *ticks, uint64_t *boottime)
 	(void)user, (void)boottime;
 	*ticks = boottime_ns();
 	if (!calls++)
-		nanosleep(&(struct timespec){ .tv_nsec = 200 * NS_PER_MS }, NULL);
+		nanosleep(&(struct timespec){ .tv_nsec = 200 * NS_PER_MS }, nullptr);
 	return 0;
 }
 
-static void a_preempted_calibration_is_repeated(void **state)
+static void a_preempted_calibration_is_repeated(void **)
 {
 	struct clock_pair pair = gpu_clock_calibrate(
 		&(struct gpuring_trace_queue_options){ .calibrate = preempted_once });
 
-	(void)state;
 	assert_true(calls > 1);
 	assert_in_range(pair.ns, pair.ticks - 50 * NS_PER_MS, pair.ticks + 50 * NS_PER_MS);
 }
@@ -123,5 +120,5 @@ int main(void)
 		cmocka_unit_test(a_preempted_calibration_is_repeated),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

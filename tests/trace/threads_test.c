@@ -37,9 +37,8 @@ struct totals {
 
 static int release[2];
 
-static void choose_software(int cpu, struct counter_event *events)
+static void choose_software(int, struct counter_event *events)
 {
-	(void)cpu;
 	events[COUNTER_CYCLES] =
 		(struct counter_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK };
 	events[COUNTER_INSTRUCTIONS] =
@@ -49,11 +48,12 @@ static void choose_software(int cpu, struct counter_event *events)
 		(struct counter_event){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ };
 }
 
-__attribute__((no_sanitize("address"))) static void fault(size_t count)
+[[gnu::no_sanitize("address")]]
+static void fault(size_t count)
 {
 	size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
-	volatile char *page =
-		mmap(NULL, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *page = mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	while (count--) {
 		*page = 1;
@@ -63,7 +63,7 @@ __attribute__((no_sanitize("address"))) static void fault(size_t count)
 
 static void wait_for_release(void)
 {
-	if (read(release[0], &(char){ 0 }, 1) != 1)
+	if (read(release[0], &(char){}, 1) != 1)
 		_exit(1);
 }
 
@@ -83,24 +83,24 @@ static void *work(void *name)
 		usleep(500);
 	}
 	fault(FAULTS / 2);
-	return NULL;
+	return nullptr;
 }
 
 static void work_in_threads(const char *first_name)
 {
 	pthread_t threads[2];
 
-	pthread_create(&threads[0], NULL, work, (void *)first_name);
-	pthread_create(&threads[1], NULL, work, "second");
-	pthread_join(threads[0], NULL);
-	pthread_join(threads[1], NULL);
+	pthread_create(&threads[0], nullptr, work, (void *)first_name);
+	pthread_create(&threads[1], nullptr, work, "second");
+	pthread_join(threads[0], nullptr);
+	pthread_join(threads[1], nullptr);
 	work("main");
 }
 
 static void run_command(void)
 {
 	fault(5 * FAULTS);
-	execl("/proc/self/exe", "threads_test", "command", NULL);
+	execl("/proc/self/exe", "threads_test", "command", nullptr);
 }
 
 static void run_process(void)
@@ -141,7 +141,7 @@ static pid_t start(enum threads_scope scope, bool inherit, void (*run)(void))
 
 static void finish(pid_t child)
 {
-	while (waitpid(child, NULL, WNOHANG) == 0)
+	while (waitpid(child, nullptr, WNOHANG) == 0)
 		capture_step();
 	capture_drain(true);
 	capture_close();
@@ -150,7 +150,7 @@ static void finish(pid_t child)
 /* Of the thread whose last name this is. */
 static struct totals add_up(const char *name)
 {
-	struct totals totals = { 0 };
+	struct totals totals = {};
 	uint64_t previous_ns = 0;
 	int32_t tid = 0;
 
@@ -193,24 +193,22 @@ static void skip_unless_groups_inherit(pid_t child)
 	skip();
 }
 
-static void later_threads_are_counted_from_birth_to_exit(void **state)
+static void later_threads_are_counted_from_birth_to_exit(void **)
 {
 	pid_t child = start(THREADS_PROCESS, true, run_eager_process);
 
-	(void)state;
 	skip_unless_groups_inherit(child);
 	finish(child);
 	expect_worker("first", FAULTS + OTHER_FAULTS);
 	expect_worker("second", FAULTS + OTHER_FAULTS);
 	expect_worker("main", FAULTS + 2 * OTHER_FAULTS);
-	assert_int_equal(capture_lost(NULL), 0);
+	assert_int_equal(capture_lost(nullptr), 0);
 }
 
-static void a_command_is_counted_from_its_exec(void **state)
+static void a_command_is_counted_from_its_exec(void **)
 {
 	pid_t child = start(THREADS_COMMAND, true, run_command);
 
-	(void)state;
 	finish(child);
 	expect_worker("main", 5 * FAULTS);
 	assert_true(add_up("second").slices > NAPS);
@@ -218,11 +216,10 @@ static void a_command_is_counted_from_its_exec(void **state)
 	assert_int_equal(capture.events[0].event.pid, child);
 }
 
-static void on_older_kernels_a_thread_is_counted_once_it_is_noticed(void **state)
+static void on_older_kernels_a_thread_is_counted_once_it_is_noticed(void **)
 {
 	pid_t child = start(THREADS_PROCESS, false, run_process);
 
-	(void)state;
 	while (!add_up("patient").slices)
 		capture_step();
 	give_release();
@@ -232,21 +229,19 @@ static void on_older_kernels_a_thread_is_counted_once_it_is_noticed(void **state
 	assert_true(capture_lost("thread-counters") > 0);
 }
 
-static void one_thread_is_followed_alone(void **state)
+static void one_thread_is_followed_alone(void **)
 {
 	pid_t child = start(THREADS_THREAD, true, run_eager_process);
 
-	(void)state;
 	finish(child);
 	expect_worker("main", FAULTS + 2 * OTHER_FAULTS);
 	assert_int_equal(add_up("main").slices, capture.count);
 }
 
-static void the_slice_in_progress_is_reported_at_the_end(void **state)
+static void the_slice_in_progress_is_reported_at_the_end(void **)
 {
 	struct threads_support support;
 
-	(void)state;
 	threads_check(&support);
 	if (support.error)
 		skip();
@@ -278,7 +273,7 @@ static void bounce(size_t round_trips)
 		if (write(echoes ? back[1] : there[1], &ball, 1) != 1 ||
 		    read(echoes ? there[0] : back[0], &ball, 1) != 1)
 			_exit(1);
-	wait(NULL);
+	wait(nullptr);
 }
 
 static void bounce_briefly(void)
@@ -293,14 +288,13 @@ static void bounce_at_length(void)
 
 static void drain_only_after(pid_t child)
 {
-	waitpid(child, NULL, 0);
+	waitpid(child, nullptr, 0);
 	capture_drain(true);
 	capture_close();
 }
 
-static void a_burst_of_switches_waits_to_be_read(void **state)
+static void a_burst_of_switches_waits_to_be_read(void **)
 {
-	(void)state;
 	if (getuid() != 0)
 		skip(); /* the limit on locked memory decides */
 	drain_only_after(start(THREADS_PROCESS, true, bounce_briefly));
@@ -308,18 +302,16 @@ static void a_burst_of_switches_waits_to_be_read(void **state)
 	assert_true(capture.count >= BRIEF_ROUND_TRIPS);
 }
 
-static void an_overflow_at_the_very_end_is_counted(void **state)
+static void an_overflow_at_the_very_end_is_counted(void **)
 {
-	(void)state;
 	drain_only_after(start(THREADS_PROCESS, true, bounce_at_length));
 	assert_true(capture_lost("perf-overflow") > 0);
 }
 
-static void a_refusal_gives_the_fix(void **state)
+static void a_refusal_gives_the_fix(void **)
 {
 	int status;
 
-	(void)state;
 	pid_t child = fork();
 	if (!child) {
 		struct threads_support support;
@@ -344,14 +336,16 @@ static void put(int folder, const char *path, const char *text)
 	close(fd);
 }
 
-static void each_cluster_uses_the_outermost_cache_of_its_own_pmu(void **state)
+static void each_cluster_uses_the_outermost_cache_of_its_own_pmu(void **)
 {
 	static const char *const folders[] = { "little", "little/events", "big", "big/events" };
 	struct counter_event events[COUNTER_COUNT];
 	char root[] = "/tmp/gpuring-pmus-XXXXXX";
-	int folder = open(mkdtemp(root), O_RDONLY);
 
-	(void)state;
+	assert_non_null(mkdtemp(root));
+
+	int folder = open(root, O_RDONLY);
+
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		mkdirat(folder, folders[i], 0700);
 	put(folder, "little/cpus", "0-3");
@@ -392,5 +386,5 @@ int main(int argc, char **argv)
 		run_eager_process();
 		_exit(0);
 	}
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

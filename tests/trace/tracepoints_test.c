@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #define GPURING_TRACE_VARIABLE "TEST_TRACEPOINTS"
-GPURING_TRACEPOINT(blit, 0, NULL, (INT, x), (UINT, width), (DOUBLE, scale), (STRING, label));
-GPURING_TRACEPOINT(mark, GPURING_TRACE_END_OF_PIPE, NULL, (UINT, n));
-GPURING_TRACEPOINT(rare, GPURING_TRACE_OFF_BY_DEFAULT, NULL);
-GPURING_TRACEPOINT(texts, 0, NULL, (STRING, a), (STRING, b), (STRING, c), (STRING, d));
-GPURING_TRACE_BEGIN(pass, GPURING_TRACE_TOP_OF_PIPE, NULL, (STRING, label));
-GPURING_TRACE_END(pass, GPURING_TRACE_END_OF_PIPE, NULL, (UINT, draws));
+GPURING_TRACEPOINT(blit, 0, nullptr, (INT, x), (UINT, width), (DOUBLE, scale), (STRING, label));
+GPURING_TRACEPOINT(mark, GPURING_TRACE_END_OF_PIPE, nullptr, (UINT, n));
+GPURING_TRACEPOINT(rare, GPURING_TRACE_OFF_BY_DEFAULT, nullptr);
+GPURING_TRACEPOINT(texts, 0, nullptr, (STRING, a), (STRING, b), (STRING, c), (STRING, d));
+GPURING_TRACE_BEGIN(pass, GPURING_TRACE_TOP_OF_PIPE, nullptr, (STRING, label));
+GPURING_TRACE_END(pass, GPURING_TRACE_END_OF_PIPE, nullptr, (UINT, draws));
 
 static struct gpuring_trace_queue_options options;
 static struct gpuring_trace_queue *queue;
@@ -28,8 +28,8 @@ static void close_queue(void)
 {
 	gpuring_trace_batch_close(batch);
 	gpuring_trace_queue_close(queue);
-	batch = NULL;
-	queue = NULL;
+	batch = nullptr;
+	queue = nullptr;
 }
 
 static void reopen_queue(void)
@@ -47,9 +47,8 @@ static void wait_for_tracing(bool tracing)
 	}
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-	(void)state;
 	if (!capture.source)
 		capture_open_collector();
 	unsetenv(GPURING_TRACE_VARIABLE);
@@ -62,9 +61,8 @@ static int set_up(void **state)
 	return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-	(void)state;
 	close_queue();
 	capture_drain(true);
 	return fake_gpu_live_storages;
@@ -78,7 +76,7 @@ static void collect(void)
 
 static void submit(uint32_t id, uint64_t ticks)
 {
-	assert_int_equal(gpuring_trace_queue_submit(queue, batch, id, NULL), 0);
+	assert_int_equal(gpuring_trace_queue_submit(queue, batch, id, nullptr), 0);
 	fake_gpu_run(&commands, ticks);
 	commands.count = 0;
 	collect();
@@ -96,11 +94,10 @@ static void expect(size_t position, const char *name, uint64_t begin_ns, uint64_
 	assert_int_equal(captured->event.dur_ns, dur_ns);
 }
 
-static void typed_arguments_and_nested_slices_arrive(void **state)
+static void typed_arguments_and_nested_slices_arrive(void **)
 {
-	(void)state;
 	trace_begin_pass(batch, &commands, "outer");
-	trace_begin_pass(batch, &commands, NULL);
+	trace_begin_pass(batch, &commands, nullptr);
 	trace_blit(batch, &commands, -3, UINT64_MAX, 0.5, "sky");
 	trace_end_pass(batch, &commands, 1);
 	trace_end_pass(batch, &commands, 2);
@@ -118,11 +115,10 @@ static void typed_arguments_and_nested_slices_arrive(void **state)
 	assert_string_equal(capture.events[2].track, "fake");
 }
 
-static void long_strings_span_slots_and_are_cut_between_characters(void **state)
+static void long_strings_span_slots_and_are_cut_between_characters(void **)
 {
 	char text[301] = "";
 
-	(void)state;
 	for (size_t i = 0; i < sizeof(text) - 1; i += 2)
 		memcpy(text + i, "é", sizeof("é"));
 	trace_texts(batch, &commands, text, text, text, "end");
@@ -132,9 +128,8 @@ static void long_strings_span_slots_and_are_cut_between_characters(void **state)
 	assert_non_null(strstr(capture.events[0].arguments, "éé d=end"));
 }
 
-static void the_variable_switches_tracepoints_one_by_one(void **state)
+static void the_variable_switches_tracepoints_one_by_one(void **)
 {
-	(void)state;
 	assert_true(trace_blit_enabled() && trace_end_pass_enabled() && !trace_rare_enabled());
 	setenv(GPURING_TRACE_VARIABLE, "-blit, +rare,-pass", 1);
 	reopen_queue();
@@ -151,15 +146,14 @@ static void the_variable_switches_tracepoints_one_by_one(void **state)
 	assert_true(trace_end_pass_enabled() && !trace_blit_enabled() && !trace_mark_enabled());
 }
 
-static void results_wait_for_the_gpu_and_release_their_flush_data(void **state)
+static void results_wait_for_the_gpu_and_release_their_flush_data(void **)
 {
 	struct fake_fence fence = { .status = -EAGAIN };
 
-	(void)state;
 	trace_begin_pass(batch, &commands, "across");
 	gpuring_trace_queue_submit(queue, batch, 1, &fence);
 	trace_end_pass(batch, &commands, 9);
-	gpuring_trace_queue_submit(queue, batch, 2, NULL);
+	gpuring_trace_queue_submit(queue, batch, 2, nullptr);
 	assert_int_equal(gpuring_trace_queue_process(queue), 2);
 	assert_int_equal(fence.releases, 0);
 
@@ -170,12 +164,11 @@ static void results_wait_for_the_gpu_and_release_their_flush_data(void **state)
 	assert_int_equal(fence.releases, 1);
 }
 
-static void a_hung_gpu_holds_a_bounded_queue_whose_events_count_as_lost(void **state)
+static void a_hung_gpu_holds_a_bounded_queue_whose_events_count_as_lost(void **)
 {
 	struct fake_fence fence = { .status = -EAGAIN };
 	int accepted = -1;
 
-	(void)state;
 	do {
 		commands.count = 0;
 		trace_mark(batch, &commands, 0);
@@ -190,32 +183,30 @@ static void a_hung_gpu_holds_a_bounded_queue_whose_events_count_as_lost(void **s
 	assert_int_equal(capture_lost("queue-full"), 1);
 }
 
-static void skipped_tracepoints_are_no_events_and_lone_ends_are_counted(void **state)
+static void skipped_tracepoints_are_no_events_and_lone_ends_are_counted(void **)
 {
-	(void)state;
 	trace_mark(batch, &commands, 1);
 	commands.count = 0;
 	trace_end_pass(batch, &commands, 0);
 	submit(0, start_ns);
 	assert_int_equal(capture.count, 0);
-	assert_int_equal(capture_lost(NULL), 1);
+	assert_int_equal(capture_lost(nullptr), 1);
 	assert_int_equal(capture_lost("unpaired"), 1);
 }
 
-static void clones_have_their_own_timestamps_and_outlive_the_original(void **state)
+static void clones_have_their_own_timestamps_and_outlive_the_original(void **)
 {
 	static struct fake_commands recorded;
 	static struct fake_commands copies[2];
 	struct gpuring_trace_batch *original;
 
-	(void)state;
 	gpuring_trace_batch_open(queue, &original);
 	for (uint64_t i = 0; i < 300; i++)
 		trace_mark(original, &recorded, i);
 	assert_int_equal(gpuring_trace_batch_clone(batch, copies, original, 0, 301), -ERANGE);
 	for (uint32_t replay = 0; replay < 2; replay++) {
 		gpuring_trace_batch_clone(batch, &copies[replay], original, 100, 290);
-		gpuring_trace_queue_submit(queue, batch, replay, NULL);
+		gpuring_trace_queue_submit(queue, batch, replay, nullptr);
 	}
 	fake_gpu_run(&recorded, start_ns);
 	fake_gpu_run(&copies[0], 0);
@@ -234,11 +225,10 @@ static void clones_have_their_own_timestamps_and_outlive_the_original(void **sta
 	}
 }
 
-static void a_range_is_replayed_for_each_tile(void **state)
+static void a_range_is_replayed_for_each_tile(void **)
 {
 	static struct fake_commands draws;
 
-	(void)state;
 	trace_begin_pass(batch, &draws, "tile");
 	trace_end_pass(batch, &draws, 5);
 
@@ -269,11 +259,10 @@ static void *create_and_fire(void *user, uint32_t count)
 	return fake_gpu_describe().create_timestamps(user, count);
 }
 
-static void tracepoints_fire_inside_callbacks(void **state)
+static void tracepoints_fire_inside_callbacks(void **)
 {
 	size_t blits = 0;
 
-	(void)state;
 	options.record_timestamp = record_and_fire;
 	options.create_timestamps = create_and_fire;
 	reopen_queue();
@@ -290,12 +279,11 @@ static void tracepoints_fire_inside_callbacks(void **state)
 	assert_int_equal(blits, 500);
 	assert_int_equal(capture.count, 2 * 500 + 7); /* and a mark for each further storage */
 	/* Only the one fired while the batch's first storage was being made has nowhere to go. */
-	assert_int_equal(capture_lost(NULL), 1);
+	assert_int_equal(capture_lost(nullptr), 1);
 }
 
-static void a_stopped_application_records_nothing_unless_always_instrumented(void **state)
+static void a_stopped_application_records_nothing_unless_always_instrumented(void **)
 {
-	(void)state;
 	collector_set_tracing(capture.source, false);
 	wait_for_tracing(false);
 	trace_mark(batch, &commands, 1);
@@ -314,9 +302,8 @@ static void a_stopped_application_records_nothing_unless_always_instrumented(voi
 	expect(0, "mark", FAKE_PIPE_DEPTH_NS, 0, "n=3");
 }
 
-static void a_running_application_joins_a_later_collector(void **state)
+static void a_running_application_joins_a_later_collector(void **)
 {
-	(void)state;
 	trace_mark(batch, &commands, 1);
 	submit(0, start_ns);
 	capture_close();
@@ -331,9 +318,8 @@ static void a_running_application_joins_a_later_collector(void **state)
 static uint64_t clock_ticks;
 static uint64_t clock_at_ns;
 
-static int calibrate(void *user, uint64_t *ticks, uint64_t *boottime)
+static int calibrate(void *, uint64_t *ticks, uint64_t *boottime)
 {
-	(void)user;
 	*ticks = clock_ticks;
 	*boottime = start_ns + clock_at_ns;
 	return 0;
@@ -343,7 +329,7 @@ static void run_on_clock(uint64_t before, uint64_t ticks, uint64_t after_20_ms)
 {
 	trace_blit(batch, &commands, 0, 0, 0, "");
 	clock_ticks = before;
-	gpuring_trace_queue_submit(queue, batch, 0, NULL);
+	gpuring_trace_queue_submit(queue, batch, 0, nullptr);
 	fake_gpu_run(&commands, ticks);
 	commands.count = 0;
 	clock_ticks = after_20_ms;
@@ -351,9 +337,8 @@ static void run_on_clock(uint64_t before, uint64_t ticks, uint64_t after_20_ms)
 	collect();
 }
 
-static void ticks_are_placed_across_a_reset_or_counted_as_lost(void **state)
+static void ticks_are_placed_across_a_reset_or_counted_as_lost(void **)
 {
-	(void)state;
 	options.calibrate = calibrate;
 	options.tick_ns = 1000;
 	reopen_queue();
@@ -385,5 +370,5 @@ int main(void)
 		TEST(ticks_are_placed_across_a_reset_or_counted_as_lost),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

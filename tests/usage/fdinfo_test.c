@@ -21,22 +21,21 @@ static struct fdinfo_engine engine(const struct fdinfo *info, const char *name)
 	const struct fdinfo_engine *found = fdinfo_find_engine(info, name);
 
 	assert_non_null(found);
-	return found ? *found : (struct fdinfo_engine){ 0 };
+	return found ? *found : (struct fdinfo_engine){};
 }
 
-static void memory_changes_its_unit(void **state)
+static void memory_changes_its_unit(void **)
 {
-	(void)state;
 	assert_int_equal(parse(CLIENT "drm-resident-memory:\t36496 KiB\n").resident_bytes,
-			 37371904);
-	assert_int_equal(parse(CLIENT "drm-resident-memory:\t290 MiB\n").resident_bytes, 304087040);
+			 37'371'904);
+	assert_int_equal(parse(CLIENT "drm-resident-memory:\t290 MiB\n").resident_bytes,
+			 304'087'040);
 	assert_int_equal(parse(CLIENT "drm-resident-memory:\t0\n").resident_bytes, 0);
 	assert_int_equal(parse(CLIENT "drm-total-memory:\t4 KiB\n").resident_bytes, FDINFO_ABSENT);
 }
 
-static void regions_add_up_and_the_old_key_counts_once(void **state)
+static void regions_add_up_and_the_old_key_counts_once(void **)
 {
-	(void)state;
 	assert_int_equal(
 		parse(CLIENT "drm-memory-vram:\t8 KiB\ndrm-memory-gtt: \t2 KiB\n").resident_bytes,
 		10240);
@@ -46,7 +45,7 @@ static void regions_add_up_and_the_old_key_counts_once(void **state)
 			 10240);
 }
 
-static void panthors_own_buffers_are_not_the_clients(void **state)
+static void panthors_own_buffers_are_not_the_clients(void **)
 {
 	struct fdinfo info = parse(CLIENT "drm-engine-panthor:\t111110952750 ns\n"
 					  "drm-total-memory:\t16480 KiB\n"
@@ -55,14 +54,13 @@ static void panthors_own_buffers_are_not_the_clients(void **state)
 					  "panthor-resident-memory:\t10396 KiB\n"
 					  "panthor-active-memory:\t0\n");
 
-	(void)state;
 	assert_int_equal(info.client_id, 14);
-	assert_int_equal(info.resident_bytes, 16777216);
-	assert_int_equal(info.total_bytes, 16875520);
-	assert_int_equal(engine(&info, "panthor").busy_ns, 111110952750);
+	assert_int_equal(info.resident_bytes, 16'777'216);
+	assert_int_equal(info.total_bytes, 16'875'520);
+	assert_int_equal(engine(&info, "panthor").busy_ns, 111'110'952'750);
 }
 
-static void keys_that_begin_alike_are_told_apart(void **state)
+static void keys_that_begin_alike_are_told_apart(void **)
 {
 	struct fdinfo info = parse(CLIENT "drm-engine-capacity-video:\t2\n"
 					  "drm-engine-video:\t700 ns\n"
@@ -71,7 +69,6 @@ static void keys_that_begin_alike_are_told_apart(void **state)
 					  "drm-cycles-rcs:\t30\n"
 					  "drm-total-cycles-rcs:\t900\n");
 
-	(void)state;
 	assert_int_equal(info.engine_count, 3);
 	assert_int_equal(engine(&info, "video").capacity, 2);
 	assert_int_equal(engine(&info, "video").busy_ns, 700);
@@ -81,25 +78,24 @@ static void keys_that_begin_alike_are_told_apart(void **state)
 	assert_int_equal(info.total_bytes, FDINFO_ABSENT);
 }
 
-static void clocks_are_not_round_and_come_in_any_unit(void **state)
+static void clocks_are_not_round_and_come_in_any_unit(void **)
 {
-	(void)state;
-	assert_int_equal(parse(CLIENT "drm-maxfreq-gpu:\t799999987 Hz\n").top_clock_hz, 799999987);
-	assert_int_equal(parse(CLIENT "drm-maxfreq-gpu:\t19200 KHz\n").top_clock_hz, 19200000);
+	assert_int_equal(parse(CLIENT "drm-maxfreq-gpu:\t799999987 Hz\n").top_clock_hz,
+			 799'999'987);
+	assert_int_equal(parse(CLIENT "drm-maxfreq-gpu:\t19200 KHz\n").top_clock_hz, 19'200'000);
 	assert_int_equal(parse(CLIENT "drm-maxfreq-a: 710 MHz\ndrm-curfreq-a: 5 Hz").top_clock_hz,
-			 710000000);
+			 710'000'000);
 	assert_int_equal(parse(CLIENT "drm-maxfreq-gpu:\t0 Hz\n").top_clock_hz, FDINFO_ABSENT);
 }
 
-static void time_is_absent_while_profiling_is_off(void **state)
+static void time_is_absent_while_profiling_is_off(void **)
 {
 	struct fdinfo info = parse(CLIENT "drm-maxfreq-vertex-tiler:\t800000000 Hz\n");
 
-	(void)state;
 	assert_int_equal(engine(&info, "vertex_tiler").busy_ns, FDINFO_ABSENT);
 }
 
-static void what_is_not_understood_is_skipped(void **state)
+static void what_is_not_understood_is_skipped(void **)
 {
 	struct fdinfo info = parse(CLIENT "vendor-table:\n  one 1\n\n  two: 2\n:\n"
 					  "drm-client-name:\tdrm-engine-x: 5 ns\n"
@@ -110,27 +106,24 @@ static void what_is_not_understood_is_skipped(void **state)
 					  "drm-resident-memory:\t7 furlongs\n"
 					  "drm-engine-gpu:\t42 ns\n");
 
-	(void)state;
 	assert_int_equal(info.engine_count, 1);
 	assert_int_equal(engine(&info, "gpu").busy_ns, 42);
 	assert_int_equal(info.total_bytes, FDINFO_ABSENT);
 	assert_int_equal(info.resident_bytes, FDINFO_ABSENT);
 }
 
-static void a_dma_buf_is_no_client(void **state)
+static void a_dma_buf_is_no_client(void **)
 {
 	char text[] = "pos:\t0\nflags:\t02000002\nsize:\t8294400\ncount:\t2\nexp_name:\tdrm\n";
 	struct fdinfo info;
 
-	(void)state;
 	assert_false(fdinfo_parse(text, &info));
 }
 
-static void engines_past_the_limit_are_left_out(void **state)
+static void engines_past_the_limit_are_left_out(void **)
 {
 	char text[1024] = CLIENT;
 
-	(void)state;
 	for (int i = 0; i < 2 * FDINFO_ENGINES_MAX; i++)
 		snprintf(text + strlen(text), sizeof(text) - strlen(text),
 			 "drm-engine-%d-with-a-very-long-name:\t%d ns\n", i, i);
@@ -154,5 +147,5 @@ int main(void)
 		cmocka_unit_test(engines_past_the_limit_are_left_out),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,17 +13,15 @@ static const struct fdinfo layout = { .engine_count = 1, .engines = { { .name = 
 static struct ledger ledger;
 static struct look look;
 
-static int begin(void **state)
+static int begin(void **)
 {
-	(void)state;
 	ledger = (struct ledger){ .layout = &layout };
 	look = (struct look){ .complete = true, .kernel_counts = true, .baseline = true };
 	return 0;
 }
 
-static int end(void **state)
+static int end(void **)
 {
-	(void)state;
 	ledger_free(&ledger);
 	return 0;
 }
@@ -59,7 +57,7 @@ static uint64_t see_all(const struct drm_client *clients, size_t count)
 	look.client_count = count;
 	look.start_ns = look.end_ns += NS_PER_S;
 	assert_int_equal(ledger_update(&ledger, &look), 0);
-	look.clients = NULL;
+	look.clients = nullptr;
 	look.baseline = false;
 	return (ledger.device.busy_ns[0] - before_ns) / NS_PER_MS;
 }
@@ -81,21 +79,19 @@ static struct account account_of(int32_t pid)
 		if (ledger.accounts[i].pid == pid)
 			return ledger.accounts[i];
 	fail_msg("pid %d has no account", pid);
-	return (struct account){ 0 };
+	return (struct account){};
 }
 
-static void a_step_back_is_held_until_it_catches_up(void **state)
+static void a_step_back_is_held_until_it_catches_up(void **)
 {
-	(void)state;
 	see(client(1, 1000));
 	assert_int_equal(see(client(1, 1900)), 900);
 	assert_int_equal(see(client(1, 1850)), 0);
 	assert_int_equal(see(client(1, 2400)), 500);
 }
 
-static void panthors_time_wraps_at_any_timer_rate(void **state)
+static void panthors_time_wraps_at_any_timer_rate(void **)
 {
-	(void)state;
 	see(client(1, 768400));
 	assert_int_equal(see(client(1, 300)), 514); /* 24 MHz wraps at 768614 ms */
 	assert_int_equal(see(client(1, 700)), 400);
@@ -103,9 +99,8 @@ static void panthors_time_wraps_at_any_timer_rate(void **state)
 	assert_int_equal(see(client(2, 100)), 546); /* 1 GHz wraps at 18446 ms */
 }
 
-static void another_large_drop_is_a_new_start(void **state)
+static void another_large_drop_is_a_new_start(void **)
 {
-	(void)state;
 	see(client(1, 500000));
 	assert_int_equal(see(client(1, 200)), 200);
 	see(client(2, 500000));
@@ -113,36 +108,33 @@ static void another_large_drop_is_a_new_start(void **state)
 	assert_int_equal(see(client(2, 90250)), 250);
 }
 
-static void an_old_client_is_not_charged_its_past(void **state)
+static void an_old_client_is_not_charged_its_past(void **)
 {
-	(void)state;
-	assert_int_equal(see(just_opened(5, 3600000)), 0);
-	assert_int_equal(see(client(5, 3600000)), 0);
+	assert_int_equal(see(just_opened(5, 3'600'000)), 0);
+	assert_int_equal(see(client(5, 3'600'000)), 0);
 	assert_int_equal(ledger.device.uncounted, 0);
-	assert_int_equal(see(client(6, 400)), 0);	   /* found by a sweep */
-	assert_int_equal(see(just_opened(4, 400)), 0);	   /* older than one seen before */
-	assert_int_equal(see(just_opened(7, 3600000)), 0); /* too much for one second */
+	assert_int_equal(see(client(6, 400)), 0);	     /* found by a sweep */
+	assert_int_equal(see(just_opened(4, 400)), 0);	     /* older than one seen before */
+	assert_int_equal(see(just_opened(7, 3'600'000)), 0); /* too much for one second */
 }
 
-static void a_client_opened_since_the_last_look_is_charged_in_full(void **state)
+static void a_client_opened_since_the_last_look_is_charged_in_full(void **)
 {
-	(void)state;
 	see(client(1, 50));
 	assert_int_equal(see_two(just_opened(3, 400), just_opened(2, 100)), 500);
 	assert_int_equal(account_of(300).tally.busy_ns[0], 400 * NS_PER_MS);
 	assert_int_equal(see(just_opened(3, 450)), 50);
 }
 
-static void sums_outlive_their_clients(void **state)
+static void sums_outlive_their_clients(void **)
 {
-	(void)state;
 	see_two(client(1, 0), client(2, 0));
 	assert_int_equal(see_two(client(1, 300), client(2, 200)), 500);
 	assert_int_equal(account_of(0).tally.resident_bytes, 2 * CLIENT_BYTES);
 	assert_int_equal(see(client(2, 300)), 100);
 	assert_true(account_of(100).gone);
-	see_all(NULL, 0);
-	see_all(NULL, 0);
+	see_all(nullptr, 0);
+	see_all(nullptr, 0);
 	assert_int_equal(ledger.account_count, 1);
 	assert_false(account_of(0).gone);
 	assert_int_equal(account_of(0).tally.busy_ns[0], 600 * NS_PER_MS);
@@ -150,26 +142,24 @@ static void sums_outlive_their_clients(void **state)
 	assert_int_equal(ledger.device.busy_ns[0], 600 * NS_PER_MS);
 }
 
-static void only_the_latest_empty_cgroups_are_kept(void **state)
+static void only_the_latest_empty_cgroups_are_kept(void **)
 {
-	(void)state;
 	for (uint64_t id = 1; id <= 100; id++) {
 		struct drm_client job = client(id, 0);
 
 		snprintf(job.cgroup, sizeof(job.cgroup), "/job%d", job.pid);
 		see(job);
 	}
-	see_all(NULL, 0);
+	see_all(nullptr, 0);
 	ledger_drop_gone(&ledger);
 	assert_int_equal(ledger.account_count, 16);
 	assert_string_equal(account_of(0).cgroup, "/job8500");
 }
 
-static void a_client_that_passes_to_a_child_loses_no_time(void **state)
+static void a_client_that_passes_to_a_child_loses_no_time(void **)
 {
 	struct drm_client inherited = client(1, 900);
 
-	(void)state;
 	inherited.pid = 101;
 	see(client(1, 200));
 	see(client(1, 600));
@@ -179,9 +169,8 @@ static void a_client_that_passes_to_a_child_loses_no_time(void **state)
 	assert_true(account_of(101).id > account_of(100).id);
 }
 
-static void a_missing_key_is_not_idleness(void **state)
+static void a_missing_key_is_not_idleness(void **)
 {
-	(void)state;
 	see_two(client(1, 100), client(2, NO_KEY));
 	assert_int_equal(account_of(100).tally.uncounted, 0);
 	assert_int_equal(account_of(200).tally.uncounted, 1);
@@ -189,22 +178,20 @@ static void a_missing_key_is_not_idleness(void **state)
 	assert_int_equal(see_two(client(1, 100), client(2, 5000)), 0);
 	assert_int_equal(ledger.device.uncounted, 0);
 	look.kernel_counts = false;
-	see_all(NULL, 0);
+	see_all(nullptr, 0);
 	assert_true(ledger.device.uncounted & 1);
 }
 
-static void amdgpu_leaves_out_an_engine_until_it_is_used(void **state)
+static void amdgpu_leaves_out_an_engine_until_it_is_used(void **)
 {
-	(void)state;
 	ledger.absent_means_idle = true;
 	see(client(1, NO_KEY));
 	assert_int_equal(ledger.device.uncounted, 0);
 	assert_int_equal(see(client(1, 250)), 250);
 }
 
-static void sums_are_unknown_while_clients_are_hidden(void **state)
+static void sums_are_unknown_while_clients_are_hidden(void **)
 {
-	(void)state;
 	look.complete = false;
 	see(client(1, 100));
 	assert_int_equal(account_of(100).tally.uncounted, 0);
@@ -214,21 +201,19 @@ static void sums_are_unknown_while_clients_are_hidden(void **state)
 	assert_int_equal(account_of(0).tally.resident_bytes, FDINFO_ABSENT);
 }
 
-static void cycles_stand_in_where_there_is_no_time(void **state)
+static void cycles_stand_in_where_there_is_no_time(void **)
 {
 	struct drm_client xe = client(1, 0);
 
-	(void)state;
-	xe.info.engines[0] = (struct fdinfo_engine){ "gpu", 1, FDINFO_ABSENT, 7000, 1000000 };
+	xe.info.engines[0] = (struct fdinfo_engine){ "gpu", 1, FDINFO_ABSENT, 7000, 1'000'000 };
 	see(xe);
-	xe.info.engines[0].busy_cycles += 4800000;
-	xe.info.engines[0].elapsed_cycles += 19200000;
+	xe.info.engines[0].busy_cycles += 4'800'000;
+	xe.info.engines[0].elapsed_cycles += 19'200'000;
 	assert_int_equal(see(xe), 250);
 }
 
-static void a_baseline_charges_nothing_and_renewal_spares_the_device(void **state)
+static void a_baseline_charges_nothing_and_renewal_spares_the_device(void **)
 {
-	(void)state;
 	see(client(1, 0));
 	see(client(1, 400));
 	look.baseline = true;
@@ -262,5 +247,5 @@ int main(void)
 		LEDGER_TEST(a_baseline_charges_nothing_and_renewal_spares_the_device),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

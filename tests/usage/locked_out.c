@@ -6,9 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static int refuse(const struct gpu *gpu)
+static int refuse(const struct gpu *)
 {
-	(void)gpu;
 	return -EACCES;
 }
 
@@ -17,7 +16,7 @@ int main(void)
 	static const struct source_host host = { .open_node = refuse,
 						 .scan_clients = drm_clients_scan };
 	struct gpu gpus[GPU_MAX];
-	size_t count = gpu_probe(&host, NULL, 0, gpus);
+	size_t count = gpu_probe(&host, nullptr, 0, gpus);
 
 	for (size_t i = 0; i < count; i++) {
 		struct source source = { .ops = &usage_source, .host = &host, .gpu = &gpus[i] };

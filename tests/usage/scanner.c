@@ -39,7 +39,7 @@ bool __wrap_fdinfo_read(struct kept_file *file, const char *process, int fd, str
 	__real_fdinfo_read(file, process, fd, info);
 	if (kept_read(file, text, sizeof(text), "%s/fdinfo/%d", process, fd) <= 0)
 		return false;
-	info->client_id = strtoull(text + strlen("pos:"), NULL, 10);
+	info->client_id = strtoull(text + strlen("pos:"), nullptr, 10);
 	return true;
 }
 
@@ -83,7 +83,7 @@ static void walk(void)
 	if (!proc)
 		exit(EXIT_FAILURE);
 	for (const struct dirent *entry; (entry = readdir(proc));)
-		if (strtol(entry->d_name, NULL, 10) > 0)
+		if (strtol(entry->d_name, nullptr, 10) > 0)
 			walk_process(entry->d_name);
 	closedir(proc);
 }

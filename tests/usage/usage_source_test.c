@@ -31,22 +31,19 @@ static struct rig {
 } rig;
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
-int clock_gettime(clockid_t clock, struct timespec *now)
+int clock_gettime(clockid_t, struct timespec *now)
 {
-	(void)clock;
 	*now = timespec_from_ns(rig.now_ns);
 	return 0;
 }
 
-static int refuse_node(const struct gpu *gpu)
+static int refuse_node(const struct gpu *)
 {
-	(void)gpu;
 	return -EACCES;
 }
 
-static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_t capacity)
+static int scan_clients(const struct gpu *, struct drm_client *clients, size_t capacity)
 {
-	(void)gpu;
 	assert_true(capacity >= 2);
 	rig.scans++;
 	clients[0] = (struct drm_client){ .pid = 100,
@@ -58,15 +55,13 @@ static int scan_clients(const struct gpu *gpu, struct drm_client *clients, size_
 	return 1 + rig.others_hidden;
 }
 
-static void publish(struct source *source, uint64_t ts_ns)
+static void publish(struct source *, uint64_t ts_ns)
 {
-	(void)source;
 	assert_int_equal(ts_ns, rig.now_ns);
 }
 
-static void publish_row(struct source *source, const struct source_owner *owner)
+static void publish_row(struct source *, const struct source_owner *owner)
 {
-	(void)source;
 	rig.rows += !owner->gone;
 }
 
@@ -83,14 +78,13 @@ static void set_file(const char *name, const char *text)
 	assert_int_equal(file_write(in_sysfs(name), O_CREAT, text), 0);
 }
 
-static int begin(void **state)
+static int begin(void **)
 {
 	static const char *const folders[] = { "power", "tile0", "tile0/gt0", CLOCK_FOLDER };
 	static const struct source_host host = { .open_node = refuse_node,
 						 .scan_clients = scan_clients };
 	static const struct source_sink sink = { .publish = publish, .publish_row = publish_row };
 
-	(void)state;
 	rig = (struct rig){
 		.gpu = { .driver = "xe", .sysfs = "/tmp/gpuring-XXXXXX", .render_minor = 128 },
 		.source = { .ops = &usage_source, .host = &host, .sink = &sink, .gpu = &rig.gpu },
@@ -108,9 +102,8 @@ static int begin(void **state)
 	return 0;
 }
 
-static int end(void **state)
+static int end(void **)
 {
-	(void)state;
 	usage_source.stop(&rig.source);
 	source_close(&rig.source);
 	folder_remove(rig.gpu.sysfs);
@@ -145,9 +138,8 @@ static long tick(unsigned clock_ms, unsigned busy_ms)
 	return lround((double)(device_word("ENGINE_RCS_NS") - before_ns) / NS_PER_MS);
 }
 
-static void nothing_that_would_wake_it_is_read_while_it_sleeps(void **state)
+static void nothing_that_would_wake_it_is_read_while_it_sleeps(void **)
 {
-	(void)state;
 	start();
 	assert_int_equal(tick(100, 30), 30);
 	assert_int_equal(device_word("memory_resident"), source_level(CLIENT_BYTES));
@@ -166,12 +158,11 @@ static void nothing_that_would_wake_it_is_read_while_it_sleeps(void **state)
 	assert_int_equal(device_word("clock_max"), source_level(NAN));
 }
 
-static void work_around_a_sleep_is_charged_whatever_its_clock_did(void **state)
+static void work_around_a_sleep_is_charged_whatever_its_clock_did(void **)
 {
 	/* It ran on, stopped, or started again. */
 	static const int clock_steps_ms[] = { 900, 0, -5000 };
 
-	(void)state;
 	start();
 	for (size_t i = 0; i < ARRAY_SIZE(clock_steps_ms); i++) {
 		assert_int_equal(tick(100, 20), 20);
@@ -184,9 +175,8 @@ static void work_around_a_sleep_is_charged_whatever_its_clock_did(void **state)
 	assert_int_equal(tick(100, 70), 70);
 }
 
-static void the_first_work_is_unknown_if_it_slept_at_the_start(void **state)
+static void the_first_work_is_unknown_if_it_slept_at_the_start(void **)
 {
-	(void)state;
 	set_file("power/runtime_status", "suspended\n");
 	start();
 	assert_int_equal(tick(0, 0), 0);
@@ -197,9 +187,8 @@ static void the_first_work_is_unknown_if_it_slept_at_the_start(void **state)
 	assert_int_equal(tick(100, 70), 70);
 }
 
-static void no_reader_can_subtract_across_a_time_with_hidden_clients(void **state)
+static void no_reader_can_subtract_across_a_time_with_hidden_clients(void **)
 {
-	(void)state;
 	start();
 
 	uint64_t before_ns = device_word("ENGINE_RCS_NS");
@@ -223,5 +212,5 @@ int main(void)
 		SOURCE_TEST(no_reader_can_subtract_across_a_time_with_hidden_clients),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

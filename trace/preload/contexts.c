@@ -24,7 +24,7 @@ static const void *get_current_context(void)
 		found = hooks_load_real("eglGetCurrentContext");
 
 	void *(*get_current)(void) = (void *(*)(void))found;
-	return get_current ? get_current() : NULL;
+	return get_current ? get_current() : nullptr;
 }
 
 static struct timed_context *find_or_add(const void *context, const void *display)
@@ -34,23 +34,23 @@ static struct timed_context *find_or_add(const void *context, const void *displa
 			return &contexts[i];
 
 	struct timed_context *grown =
-		display ? array_grow(contexts, context_count, sizeof(*contexts)) : NULL;
+		display ? array_grow(contexts, context_count, sizeof(*contexts)) : nullptr;
 	if (!grown)
-		return NULL;
+		return nullptr;
 	contexts = grown;
 	grown[context_count] = (struct timed_context){ .display = display, .context = context };
 	if (gpuring_frames_open(hooks_load_real, false, &grown[context_count].frames) < 0)
-		return NULL;
+		return nullptr;
 	return &grown[context_count++];
 }
 
 struct gpuring_frames *contexts_borrow_timer(void *display_if_new)
 {
 	const void *context = get_current_context();
-	struct gpuring_frames *frames = NULL;
+	struct gpuring_frames *frames = nullptr;
 
 	if (!context)
-		return NULL;
+		return nullptr;
 	pthread_mutex_lock(&lock);
 	struct timed_context *timed = find_or_add(context, display_if_new);
 	if (timed) {
@@ -89,11 +89,12 @@ void contexts_forget(const void *display, const void *context)
 }
 
 /* The driver may be half gone by now, so the last frames go out without a GL call. */
-__attribute__((destructor)) static void report_last_frames(void)
+[[gnu::destructor]]
+static void report_last_frames(void)
 {
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
 	for (size_t i = context_count; i-- > 0;)
-		close_timer(&contexts[i], NULL);
+		close_timer(&contexts[i], nullptr);
 	pthread_mutex_unlock(&lock);
 }

@@ -59,7 +59,7 @@ DAMAGE_SWAP(eglSwapBuffersWithDamageKHR)
 
 uint32_t eglDestroyContext(void *display, void *context)
 {
-	__typeof__(&eglDestroyContext) destroy = REAL(eglDestroyContext);
+	typeof(&eglDestroyContext) destroy = REAL(eglDestroyContext);
 
 	if (context)
 		contexts_forget(display, context);
@@ -68,9 +68,9 @@ uint32_t eglDestroyContext(void *display, void *context)
 
 uint32_t eglTerminate(void *display)
 {
-	__typeof__(&eglTerminate) terminate = REAL(eglTerminate);
+	typeof(&eglTerminate) terminate = REAL(eglTerminate);
 
-	contexts_forget(display, NULL);
+	contexts_forget(display, nullptr);
 	return terminate(display);
 }
 
@@ -82,7 +82,7 @@ gpuring_gl_function eglGetProcAddress(const char *name)
 static void step_aside(uint32_t target)
 {
 	struct gpuring_frames *frames =
-		target == GL_TIME_ELAPSED_EXT ? contexts_borrow_timer(NULL) : NULL;
+		target == GL_TIME_ELAPSED_EXT ? contexts_borrow_timer(nullptr) : nullptr;
 
 	if (frames) {
 		gpuring_frames_share(frames);
@@ -113,18 +113,18 @@ GET_QUERY(glGetQueryivEXT)
 static bool read_disjoint(uint32_t key, bool *disjoint)
 {
 	struct gpuring_frames *frames =
-		key == GL_GPU_DISJOINT_EXT ? contexts_borrow_timer(NULL) : NULL;
+		key == GL_GPU_DISJOINT_EXT ? contexts_borrow_timer(nullptr) : nullptr;
 
 	if (frames) {
 		*disjoint = gpuring_frames_read_disjoint(frames);
 		contexts_return_timer(frames);
 	}
-	return frames != NULL;
+	return frames != nullptr;
 }
 
 #define GET_CALL(name, type)                                                                       \
-	EXPORTED void name(uint32_t key, __typeof__(type) *value);                                 \
-	void name(uint32_t key, __typeof__(type) *value)                                           \
+	EXPORTED void name(uint32_t key, typeof(type) *value);                                     \
+	void name(uint32_t key, typeof(type) *value)                                               \
 	{                                                                                          \
 		bool disjoint;                                                                     \
 		if (read_disjoint(key, &disjoint))                                                 \

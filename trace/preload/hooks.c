@@ -32,7 +32,7 @@ static void *pin_library_of(gpuring_gl_function function)
 	Dl_info info;
 
 	if (!dladdr((void *)function, &info))
-		return NULL;
+		return nullptr;
 	return dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
@@ -47,7 +47,7 @@ static gpuring_gl_function find_next(const char *name)
 
 static void remember(enum hook hook, gpuring_gl_function real)
 {
-	void *library = real ? pin_library_of(real) : NULL;
+	void *library = real ? pin_library_of(real) : nullptr;
 
 	if (!egl_library && names[hook][0] == 'e')
 		egl_library = library;
@@ -71,7 +71,7 @@ gpuring_gl_function hooks_load_real(const char *name)
 		return found;
 
 	gpuring_gl_loader *load = (gpuring_gl_loader *)hooks_get_real(HOOK_eglGetProcAddress);
-	return load ? load(name) : NULL;
+	return load ? load(name) : nullptr;
 }
 
 /* For a library that was opened privately, and whose own calls to GL have come to us. */
@@ -79,12 +79,12 @@ static gpuring_gl_function find_in_loaded_libraries(const char *name)
 {
 	static const char *const libraries[] = { "libEGL.so.1", "libGLESv2.so.2", "libGL.so.1",
 						 "libOpenGL.so.0", "libGLESv1_CM.so.1" };
-	void *found = NULL;
+	void *found = nullptr;
 
 	for (size_t i = 0; i < ARRAY_SIZE(libraries) && !found; i++) {
 		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
 
-		found = library ? lookup_symbol(library, name) : NULL;
+		found = library ? lookup_symbol(library, name) : nullptr;
 	}
 	dlerror();
 	return (gpuring_gl_function)found;
@@ -109,7 +109,7 @@ gpuring_gl_function hooks_substitute(const char *name, gpuring_gl_function found
 	if (hook == HOOK_COUNT)
 		return found;
 	if (found == hook_replacements[hook])
-		return hooks_get_real(hook) ? found : NULL;
+		return hooks_get_real(hook) ? found : nullptr;
 	if (!reals[hook]) {
 		gpuring_gl_function next = find_next(name);
 

@@ -3,7 +3,7 @@
 
 #include "trace/gpuring-trace.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+#define EXPORTED [[gnu::visibility("default")]]
 
 /* clang-format off */
 #define HOOKS(X) \
@@ -23,7 +23,7 @@ extern const gpuring_gl_function hook_replacements[HOOK_COUNT];
 /* The driver's function behind a hook, or NULL. */
 gpuring_gl_function hooks_get_real(enum hook hook);
 
-#define REAL(name) ((__typeof__(&(name)))hooks_get_real(HOOK_##name))
+#define REAL(name) ((typeof(&(name)))hooks_get_real(HOOK_##name))
 
 /* Any function of the application's EGL or its GL, never a hook. */
 gpuring_gl_function hooks_load_real(const char *name);
