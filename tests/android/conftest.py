@@ -10,7 +10,7 @@ import harness
 from machine import output_of
 
 # All that the musl build may take from this machine.
-HEADERS = ["linux", "asm-generic", "xf86drm.h", "zlib.h", "zconf.h", "pb*.h"]
+HEADERS = ["linux", "asm-generic", "libdrm", "xf86drm.h", "zlib.h", "zconf.h", "pb*.h"]
 LIBRARIES = ["libdrm.so*", "libz.so*", "libprotobuf-nanopb.a"]
 TARGETS = ["gpuring_program", "gpuring-exporter", "gpuring-sampler", "libgpuring", "simctl",
            "android_launcher", "gpudataproducer"]
@@ -40,6 +40,7 @@ def musl_build():
               "-DCMAKE_C_COMPILER=musl-gcc", "-DGPURING_MINIMAL=ON",
               "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
               "-DCMAKE_BUILD_TYPE=MinSizeRel", f"-DCMAKE_PREFIX_PATH={borrowed}",
+              f"-DPKG_CONFIG_ARGN=--define-variable=includedir={borrowed}/include",
               f"-DCMAKE_C_FLAGS=-isystem {borrowed}/include",
               f"-DCMAKE_EXE_LINKER_FLAGS={names} -rdynamic "
               f"-Wl,--allow-shlib-undefined,-rpath,{borrowed}/lib")

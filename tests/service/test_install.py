@@ -15,6 +15,7 @@ find_package(gpuring 0.1 REQUIRED)
 add_executable(hud-by-cmake hud.c)
 target_link_libraries(hud-by-cmake PRIVATE gpuring::gpuring)
 """
+# By Debian's gcc and cmake: programs that use the libraries need not be as new as gpuring.
 BUILD_CONSUMERS = ("cc -o hud-by-pkg-config hud.c $(pkg-config --cflags --libs gpuring)\n"
                    "cmake . && cmake --build .")
 
