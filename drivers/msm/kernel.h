@@ -99,14 +99,16 @@ struct msm_perfcntr_config {
 #define MSM_IOCTL_PERFCNTR_CONFIG _IOW('d', 0x4e, struct msm_perfcntr_config)
 
 /* A request's number holds its size. */
-static_assert(MSM_IOCTL_GET_PARAM == 0xc0186440 && MSM_IOCTL_GEM_NEW == 0xc0106442 &&
-		      MSM_IOCTL_GEM_INFO == 0xc0186443 && MSM_IOCTL_GEM_SUBMIT == 0xc0486446 &&
-		      MSM_IOCTL_WAIT_FENCE == 0x40206447 && MSM_IOCTL_QUEUE_NEW == 0xc00c644a &&
-		      MSM_IOCTL_PERFCNTR_CONFIG == 0x4020644e,
-	      "kernel ABI");
-static_assert(sizeof(struct msm_submit_bo) == 16 && sizeof(struct msm_submit_command) == 32 &&
-		      sizeof(struct msm_perfcntr_group) == 32,
-	      "kernel ABI");
+static_assert(MSM_IOCTL_GET_PARAM == 0xc0186440);
+static_assert(MSM_IOCTL_GEM_NEW == 0xc0106442);
+static_assert(MSM_IOCTL_GEM_INFO == 0xc0186443);
+static_assert(MSM_IOCTL_GEM_SUBMIT == 0xc0486446);
+static_assert(MSM_IOCTL_WAIT_FENCE == 0x40206447);
+static_assert(MSM_IOCTL_QUEUE_NEW == 0xc00c644a);
+static_assert(MSM_IOCTL_PERFCNTR_CONFIG == 0x4020644e);
+static_assert(sizeof(struct msm_submit_bo) == 16);
+static_assert(sizeof(struct msm_submit_command) == 32);
+static_assert(sizeof(struct msm_perfcntr_group) == 32);
 
 static inline int msm_get_param(int fd, enum msm_param param, uint64_t *value)
 {

@@ -11,9 +11,9 @@
 /* Ring 0, and in the middle: kernels disagree on which end of a ring's priorities goes first. */
 #define QUEUE_PRIORITY 1
 
-static_assert(MSM_MAX_COMMAND_WORDS * sizeof(uint32_t) <= BUFFER_BYTES &&
-		      sizeof(struct msm_reading) <= BUFFER_BYTES,
-	      "a buffer holds the largest plan");
+/* A buffer holds the largest plan. */
+static_assert(MSM_MAX_COMMAND_WORDS * sizeof(uint32_t) <= BUFFER_BYTES);
+static_assert(sizeof(struct msm_reading) <= BUFFER_BYTES);
 
 /* Some binning groups share their select registers with a render group, which would lose. */
 static void submit_limit_slots(struct msm *msm)

@@ -12,6 +12,8 @@ from machine import output_of
 # All that the musl build may take from this machine.
 HEADERS = ["linux", "asm-generic", "libdrm", "xf86drm.h", "zlib.h", "zconf.h", "pb*.h"]
 LIBRARIES = ["libdrm.so*", "libz.so*", "libprotobuf-nanopb.a"]
+# musl 1.2.3 declares basename() here, which in C23 conflicts with the prototype in libgen.h.
+STRING_H = "#define basename unused_basename\n#include_next <string.h>\n#undef basename\n"
 TARGETS = ["gpuring_program", "gpuring-exporter", "gpuring-sampler", "libgpuring", "simctl",
            "android_launcher", "gpudataproducer"]
 
@@ -34,6 +36,7 @@ def musl_build():
     triplet = output_of("dpkg-architecture", "--query", "DEB_HOST_MULTIARCH")
     link_all(Path("/usr/include"), [*HEADERS, f"{triplet}/asm"], borrowed / "include")
     link_all(Path("/usr/lib", triplet), LIBRARIES, borrowed / "lib")
+    (borrowed / "include/string.h").write_text(STRING_H)
     names = borrowed / "glibc_names.o"
     output_of("musl-gcc", "-fPIC", "-c", "-o", names, Path(__file__).with_name("glibc_names.c"))
     output_of("cmake", "-S", harness.SOURCE, "-B", build, "-G", "Ninja",
