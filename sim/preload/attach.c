@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -71,9 +72,12 @@ const char *__asan_default_options(void)
 
 EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
 {
-	int result = REAL(clock_gettime, SYMBOL_CLOCK_GETTIME)(clock, now);
+	/* An allocator may read the clock from inside the first dlsym(), which cannot nest. */
+	if (!preload_board.state)
+		return (int)syscall(SYSCALL_CLOCK_GETTIME, clock, now);
 
-	if (clock != CLOCK_BOOTTIME || !preload_board.state || result)
+	int result = REAL(clock_gettime, SYMBOL_CLOCK_GETTIME)(clock, now);
+	if (clock != CLOCK_BOOTTIME || result)
 		return result;
 
 	uint64_t slept_ns = preload_board.state->slept_ns;

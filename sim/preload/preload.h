@@ -21,9 +21,11 @@
 /* A 32-bit system with a 64-bit time_t has other symbols again. */
 #if __SIZEOF_LONG__ == 4 && (!defined(__GLIBC__) || defined(__USE_TIME_BITS64))
 #define SYMBOL_CLOCK_GETTIME "__clock_gettime64"
+#define SYSCALL_CLOCK_GETTIME SYS_clock_gettime64
 #define SYMBOL_STAT(name) "__" LARGE_FILE(name) "_time64"
 #else
 #define SYMBOL_CLOCK_GETTIME "clock_gettime"
+#define SYSCALL_CLOCK_GETTIME SYS_clock_gettime
 #define SYMBOL_STAT(name) LARGE_FILE(name)
 #endif
 
@@ -46,12 +48,14 @@ static inline void *libc_function_find(struct libc_function *function)
 	return function->address;
 }
 
-/* libc's own `function`, whose symbol is `name`. The section lets attach.c find them all. */
+/*
+ * libc's own `function`, whose symbol is `name`. The section lets attach.c find them all, and
+ * `used` stops clang from splitting them into their members.
+ */
 #define REAL(function, name)                                                                       \
 	__extension__({                                                                            \
-		[[gnu::section("libc_functions")]] static struct libc_function real = {            \
-			.symbol = (name)                                                           \
-		};                                                                                 \
+		[[gnu::section("libc_functions"),                                                  \
+		  gnu::used]] static struct libc_function real = { .symbol = (name) };             \
 		(typeof(function) *)libc_function_find(&real);                                     \
 	})
 
