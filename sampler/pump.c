@@ -181,12 +181,14 @@ static uint64_t next_record_ns(const struct pump *pump)
 	return next_ns;
 }
 
-static bool has_slept(struct pump *pump, uint64_t now_ns)
+/* Starts a gap if the system has been suspended since counting began. */
+static bool notice_suspend(struct pump *pump)
 {
-	/* A sleep that ends on time cannot have spanned a suspend. */
-	if (now_ns >= pump->wake_ns && now_ns - pump->wake_ns < SUSPEND_NS)
+	if (time_asleep_ns() <= pump->asleep_ns + SUSPEND_NS)
 		return false;
-	return time_asleep_ns() > pump->asleep_ns + SUSPEND_NS;
+	fail(pump, source_fail(&pump->feeds.source, GPURING_CAUSE_SUSPEND,
+			       "the system was suspended; starting to count again"));
+	return true;
 }
 
 /* A step after the planned time, to keep a steady pace; after now, if that time was missed. */
@@ -228,10 +230,10 @@ static void take_record(struct pump *pump, uint64_t now_ns)
 		enum gpuring_cause cause = source->ops->sample(source);
 
 		pump->last_record_ns = now_ns;
-		if (cause)
-			fail(pump, cause);
-		else
+		if (!cause)
 			pump->backoff_ns = 0;
+		else if (!notice_suspend(pump)) /* one during the sample looks like any fault */
+			fail(pump, cause);
 	} else if (now_ns >= pump->retry_ns) {
 		restart(pump);
 	} else {
@@ -257,9 +259,11 @@ uint64_t pump_step(struct pump *pump)
 		return NEVER;
 
 	uint64_t now_ns = boottime_ns();
-	if (!pump->cause && has_slept(pump, now_ns))
-		fail(pump, source_fail(&pump->feeds.source, GPURING_CAUSE_SUSPEND,
-				       "the system was suspended; starting to count again"));
+	/* A sleep that ends on time cannot have spanned a suspend. */
+	bool on_time = now_ns >= pump->wake_ns && now_ns - pump->wake_ns < SUSPEND_NS;
+
+	if (!pump->cause && !on_time)
+		notice_suspend(pump);
 	if ((!pump->cause && glance(pump, now_ns)) || now_ns >= next_record_ns(pump))
 		take_record(pump, now_ns);
 

@@ -99,6 +99,18 @@ def test_a_fault_is_a_marked_gap_and_then_counting_goes_on(board, sampler, fault
         assert sum(each.unmeasured_ns for each in intervals) >= 3600e9
 
 
+def test_a_dump_that_a_suspend_spoils_is_blamed_on_the_suspend(make_board):
+    board = make_board("rk3568,workload=bench-busy,timeout=2s")
+    board.start_sampler()
+    reader = Reader(board, MS, "GPU_ACTIVE")
+    board.set(fail="ETIMEDOUT")
+    time.sleep(0.2)  # the dump is now waiting
+    board.set(suspend="3600s")
+    reader.wait_gap("suspend")
+    reader.wait_measured()
+    assert max(reader.finish(), key=lambda each: each.unmeasured_ns).cause == "suspend"
+
+
 def test_a_masked_interrupt_is_cured_by_letting_the_gpu_sleep(make_board):
     board = make_board("rk3568,run=off,timeout=20ms")
     board.start_sampler()
