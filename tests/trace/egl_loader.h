@@ -24,7 +24,8 @@ enum {
 };
 
 static void *egl;
-static void *(*get_address)(const char *name);
+typedef void (*gl_function)(void);
+static gl_function (*get_address)(const char *name);
 
 #define EGL(result, name, ...) ((result (*)(__VA_ARGS__))dlsym(egl, #name))
 #define GL(result, name, ...) ((result (*)(__VA_ARGS__))get_address(#name))
@@ -34,7 +35,7 @@ static inline void open_egl(void)
 	egl = dlopen("libEGL.so.1", RTLD_NOW | RTLD_LOCAL);
 	if (!egl)
 		exit(EXIT_NO_EGL);
-	get_address = EGL(void *, eglGetProcAddress, const char *);
+	get_address = EGL(gl_function, eglGetProcAddress, const char *);
 }
 
 static inline void *get_display(void)
