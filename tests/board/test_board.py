@@ -165,6 +165,13 @@ def test_another_users_process_is_seen(board):
     wait_until(lambda: board.run(f"cat {DEVICE}/profiling") == "0\n", "profiling is off")
 
 
+def test_the_packages_simulator_runs(board):
+    lines = json_lines(board.run("gpuring record --simulate rk3399 --duration 1s --format json -o -",
+                                 MEMBER))
+    assert select_lines(lines, "gpu")[0]["model"] == "Mali-T860"
+    assert any(sample["values"].get("gpu_busy") for sample in select_lines(lines, "sample"))
+
+
 @pytest.fixture(scope="session")
 def files_of_32_bit_hud():
     build = SOURCE / "build/package-armhf"
