@@ -27,8 +27,7 @@ add_library(gpuring-frames MODULE preload/contexts.c preload/entry_points.c prel
 	preload/lookup.c)
 target_link_libraries(gpuring-frames PRIVATE libgpuring_trace gpuring_base ${CMAKE_DL_LIBS})
 target_link_options(gpuring-frames PRIVATE LINKER:-Bsymbolic-functions)
-set_source_files_properties(preload/lookup.c PROPERTIES COMPILE_OPTIONS
-	"-O2;-foptimize-sibling-calls;-fno-sanitize=all")
+set_source_files_properties(preload/lookup.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 set_target_properties(gpuring-frames PROPERTIES INSTALL_RPATH "$ORIGIN/.."
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gpuring)
 install(TARGETS gpuring-frames DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuring)

@@ -41,6 +41,7 @@ EXPORTED void *dlsym(void *handle, const char *name)
 {
 	/* A tail call, since what the original finds depends on who calls it. */
 	if (handle == RTLD_NEXT || !may_be_hooked(name) || !hooks_is_hooked(name))
+		[[clang::musttail]]
 		return get_original()(handle, name);
 	return (void *)hooks_substitute(name, (gpuring_gl_function)lookup_symbol(handle, name),
 					true);
