@@ -29,7 +29,7 @@ struct queries {
 	GLuint names[];
 };
 
-static void *create_timestamps(void *, uint32_t count)
+static void *create_timestamps([[maybe_unused]] void *user, uint32_t count)
 {
 	struct queries *queries = malloc(sizeof(*queries) + count * sizeof(GLuint));
 
@@ -40,7 +40,7 @@ static void *create_timestamps(void *, uint32_t count)
 	return queries;
 }
 
-static void destroy_timestamps(void *, void *timestamps)
+static void destroy_timestamps([[maybe_unused]] void *user, void *timestamps)
 {
 	struct queries *queries = timestamps;
 

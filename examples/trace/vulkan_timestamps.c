@@ -42,8 +42,8 @@ static void destroy_timestamps(void *user, void *storage)
 }
 
 /* Inside a render pass a query cannot be reset: reset the whole pool beforehand instead. */
-static void record_timestamp(void *, void *commands, void *storage, uint32_t index,
-			     bool end_of_pipe)
+static void record_timestamp([[maybe_unused]] void *user, void *commands, void *storage,
+			     uint32_t index, bool end_of_pipe)
 {
 	const struct timestamps *timestamps = storage;
 
@@ -54,8 +54,9 @@ static void record_timestamp(void *, void *commands, void *storage, uint32_t ind
 			    timestamps->queries, index);
 }
 
-static void copy_timestamps(void *, void *commands, void *source, uint32_t from_index,
-			    void *destination, uint32_t to_index, uint32_t count)
+static void copy_timestamps([[maybe_unused]] void *user, void *commands, void *source,
+			    uint32_t from_index, void *destination, uint32_t to_index,
+			    uint32_t count)
 {
 	const struct timestamps *from = source;
 	struct timestamps *to = destination;
@@ -91,7 +92,7 @@ static int read_timestamps(void *user, void *storage, uint32_t count, void *flus
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): left alone, the library times the call
-static int calibrate(void *user, uint64_t *ticks, uint64_t *)
+static int calibrate(void *user, uint64_t *ticks, [[maybe_unused]] uint64_t *boottime_ns)
 {
 	const struct device *device = user;
 	VkCalibratedTimestampInfoEXT clock = {
