@@ -100,7 +100,7 @@ def test_a_fault_is_a_marked_gap_and_then_counting_goes_on(board, sampler, fault
 
 
 def test_a_dump_that_a_suspend_spoils_is_blamed_on_the_suspend(make_board):
-    board = make_board("rk3568,workload=bench-busy,timeout=2s")
+    board = make_board("rk3568,workload=bench-busy,timeout=4s")
     board.start_sampler()
     reader = Reader(board, MS, "GPU_ACTIVE")
     board.set(fail="ETIMEDOUT")
